@@ -1,0 +1,1 @@
+//! SSA IR in, machine code out.

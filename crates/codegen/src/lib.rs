@@ -1,1 +1,21 @@
-//! SSA IR in, machine code out.
+//! Laneway's code generator: SSA IR in, machine code out. It knows no WebAssembly and no operating system.
+//!
+//! Build a function with [`ir::Builder`], compile it with a [`Compiler`] for a [`Target`], and [`link`] the results
+//! into an [`Image`]. [`abi`] says how to call what is in it.
+
+#![forbid(unsafe_code)]
+
+#[macro_use]
+mod entity;
+
+pub mod abi;
+mod compiler;
+mod error;
+pub mod ir;
+mod link;
+mod target;
+
+pub use compiler::Compiler;
+pub use error::Error;
+pub use link::{CompiledFunction, FrameRow, Image, link};
+pub use target::{Arch, Target};

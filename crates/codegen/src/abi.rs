@@ -1,0 +1,67 @@
+//! What compiled code and a runtime must agree on.
+//!
+//! Code runs with a *context* in a pinned register. A context starts with two pointers: the base of its heap, and an
+//! *overflow area*. Arguments and results travel in registers while those last, and then in the overflow area, from
+//! which the receiver reads them at once. So nothing is passed on the stack: frames have a fixed size, and a tail
+//! call is a jump. Contexts that call each other share one overflow area.
+//!
+//! A function reference points to a record that starts with two pointers: the code, and its context.
+
+use crate::ir::{Shape, Type};
+
+/// The position of the heap's base in a context, in pointers.
+pub const CONTEXT_HEAP_BASE: u32 = 0;
+/// The position of the overflow area's address in a context, in pointers.
+pub const CONTEXT_OVERFLOW_AREA: u32 = 1;
+/// The position of the code's address in a function record, in pointers.
+pub const RECORD_CODE: u32 = 0;
+/// The position of the context's address in a function record, in pointers.
+pub const RECORD_CONTEXT: u32 = 1;
+
+/// The bytes that a value takes in the overflow area. A wider vector takes several cells.
+pub const OVERFLOW_CELL_BYTES: u32 = 16;
+
+/// The stack that `call_native` makes sure of. The guard below the stack must be larger.
+pub const NATIVE_STACK_BYTES: u32 = 32 << 10;
+
+/// Where an argument or a result travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The n-th integer register for arguments, or for results.
+    Int(u8),
+    /// The n-th float and vector register.
+    Vector(u8),
+    /// The n-th cell of the overflow area.
+    Overflow(u32),
+}
+
+/// Gives places to a list of arguments or of results, one after the other.
+#[derive(Clone, Copy, Debug)]
+pub struct Places {
+    int_registers: u8,
+    vector_registers: u8,
+    ints: u8,
+    vectors: u8,
+    cells: u32,
+}
+
+impl Places {
+    /// The convention of x86-64.
+    pub const X64: Places = Places { int_registers: 8, vector_registers: 8, ints: 0, vectors: 0, cells: 0 };
+
+    /// The place of the next value.
+    #[inline]
+    pub const fn next(&mut self, ty: Type) -> Place {
+        if ty.is_int() && self.ints < self.int_registers {
+            self.ints += 1;
+            Place::Int(self.ints - 1)
+        } else if !ty.is_int() && self.vectors < self.vector_registers {
+            self.vectors += 1;
+            Place::Vector(self.vectors - 1)
+        } else {
+            let cell = self.cells;
+            self.cells += (Shape::of(ty).bytes() as u32).div_ceil(OVERFLOW_CELL_BYTES);
+            Place::Overflow(cell)
+        }
+    }
+}

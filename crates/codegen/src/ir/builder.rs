@@ -1,0 +1,347 @@
+//! Builds a function, folding and numbering values on the way.
+//!
+//! Values are numbered within a block, and not across a call. The producer has already removed the redundancy that
+//! pays; reusing a value from further away would only hold a register.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use super::function::{Block, BlockData, CallData, Callee, Edge, EdgeData, Function, pack_span};
+use super::inst::{Access, FloatCond, Inst, IntCond, Region, TrapCode, Value};
+use super::op::{Effect, Op};
+use super::types::{Lane, Shape, Type, Width};
+use crate::entity::{List, Span};
+
+const RECENT_SLOTS: usize = 1 << 12;
+
+/// Builds one function after another in the same buffers.
+///
+/// The builder trusts its caller; the verifier finds what is ill-formed.
+pub struct Builder {
+    pub(super) func: Function,
+    pointer: Type,
+    current: Block,
+    context: Value,
+    /// The last value made with each hash. It is never cleared: a hit counts only if the instruction is equal.
+    recent: Box<[Value; RECENT_SLOTS]>,
+    /// Placed values before this one are not reused.
+    fence: Value,
+    interned_bytes: FxHashMap<SmallVec<[u8; 16]>, u32>,
+    /// For each block, its position among the targets of the switch being built.
+    case_of_target: FxHashMap<Block, u32>,
+}
+
+impl Builder {
+    /// A builder for a target whose pointers have the type `pointer`.
+    pub fn new(pointer: Type) -> Builder {
+        Builder {
+            func: Function::default(),
+            pointer,
+            current: Block::NONE,
+            context: Value::NONE,
+            recent: Box::new([Value::NONE; RECENT_SLOTS]),
+            fence: Value::new(0),
+            interned_bytes: FxHashMap::default(),
+            case_of_target: FxHashMap::default(),
+        }
+    }
+
+    /// Starts a new function, and enters and returns its entry block.
+    pub fn begin(&mut self, params: &[Type], results: &[Type]) -> Block {
+        self.func.clear();
+        self.func.results.extend_from_slice(results);
+        self.interned_bytes.clear();
+        self.context = self.func.define_unplaced(Op::Context, self.pointer);
+        let entry = self.create_block();
+        for &ty in params {
+            self.add_param(entry, ty);
+        }
+        self.switch_to(entry);
+        entry
+    }
+
+    pub fn func(&self) -> &Function {
+        &self.func
+    }
+
+    /// The finished function, for the compiler to work on in place.
+    pub fn finish(&mut self) -> &mut Function {
+        &mut self.func
+    }
+
+    pub fn pointer_type(&self) -> Type {
+        self.pointer
+    }
+
+    /// A block that is not part of the function until it is entered.
+    pub fn create_block(&mut self) -> Block {
+        let empty = List::default();
+        self.func.blocks.push(BlockData { params: empty, body: empty, terminator: Value::NONE, edges: Span::default() })
+    }
+
+    /// Adds a parameter to any block, finished or not. Every edge to the block needs an argument for it.
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.func.define_unplaced(Op::Param, ty);
+        self.func.blocks[block].params.push(&mut self.func.lists, param);
+        param
+    }
+
+    /// Adds an argument to any edge.
+    pub fn add_arg(&mut self, edge: Edge, value: Value) {
+        self.func.edges[edge].args.push(&mut self.func.lists, value);
+    }
+
+    /// Enters `block`, which becomes the last in the function. A block is entered once.
+    pub fn switch_to(&mut self, block: Block) {
+        self.func.layout.push(block);
+        self.current = block;
+        self.fence = Value::new(self.func.value_count());
+    }
+
+    pub fn current_block(&self) -> Block {
+        self.current
+    }
+
+    /// The pinned context pointer.
+    pub fn context(&self) -> Value {
+        self.context
+    }
+
+    /// A constant of a scalar shape, or a vector with `bits` in every lane.
+    #[inline]
+    pub fn constant(&mut self, shape: Shape, bits: u64) -> Value {
+        if shape.is_vector() {
+            let lane = &bits.to_le_bytes()[..shape.lane.bytes()];
+            let bytes: SmallVec<[u8; 64]> = lane.iter().copied().cycle().take(shape.bytes()).collect();
+            return self.vector_constant(&bytes);
+        }
+        self.number(Inst::new(Op::Const, Shape::of(shape.ty()), &[], bits & shape.lane.ones()))
+    }
+
+    #[inline]
+    pub fn i32(&mut self, value: i32) -> Value {
+        self.constant(Shape::I32, value as u64)
+    }
+
+    #[inline]
+    pub fn i64(&mut self, value: i64) -> Value {
+        self.constant(Shape::I64, value as u64)
+    }
+
+    pub fn bool(&mut self, value: bool) -> Value {
+        self.number(Inst::new(Op::BoolConst, Shape::I32, &[], value.into()))
+    }
+
+    /// A vector constant of 16, 32 or 64 bytes.
+    pub fn vector_constant(&mut self, bytes: &[u8]) -> Value {
+        let imm = self.intern(bytes);
+        self.number(Inst::new(Op::VectorConst, byte_shape(bytes), &[], imm))
+    }
+
+    #[inline]
+    pub fn unary(&mut self, op: Op, shape: Shape, a: Value) -> Value {
+        self.push(Inst::new(op, shape, &[a], 0))
+    }
+
+    #[inline]
+    pub fn binary(&mut self, op: Op, shape: Shape, a: Value, b: Value) -> Value {
+        self.push(Inst::new(op, shape, &[a, b], 0))
+    }
+
+    /// `a op bits`, where the second operand is a constant of the type that `op` needs.
+    pub fn binary_imm(&mut self, op: Op, shape: Shape, a: Value, bits: u64) -> Value {
+        let is_count = shape.is_vector() && op.info().operands[1] == super::Role::Count;
+        let b = self.constant(if is_count { Shape::I32 } else { shape }, bits);
+        self.binary(op, shape, a, b)
+    }
+
+    pub fn ternary(&mut self, op: Op, shape: Shape, a: Value, b: Value, c: Value) -> Value {
+        self.push(Inst::new(op, shape, &[a, b, c], 0))
+    }
+
+    pub fn convert(&mut self, op: Op, to: Shape, from: Shape, a: Value) -> Value {
+        self.push(Inst::conversion(op, to, from, a))
+    }
+
+    #[inline]
+    pub fn icmp(&mut self, cond: IntCond, shape: Shape, a: Value, b: Value) -> Value {
+        self.push(Inst::new(Op::ICmp, shape, &[a, b], cond as u64))
+    }
+
+    #[inline]
+    pub fn icmp_imm(&mut self, cond: IntCond, shape: Shape, a: Value, bits: u64) -> Value {
+        let b = self.constant(shape, bits);
+        self.icmp(cond, shape, a, b)
+    }
+
+    pub fn fcmp(&mut self, cond: FloatCond, shape: Shape, a: Value, b: Value) -> Value {
+        self.push(Inst::new(Op::FCmp, shape, &[a, b], cond as u64))
+    }
+
+    pub fn select(&mut self, cond: Value, if_true: Value, if_false: Value) -> Value {
+        self.ternary(Op::Select, Shape::of(self.func.ty(if_true)), cond, if_true, if_false)
+    }
+
+    pub fn extract(&mut self, shape: Shape, vector: Value, lane: u8) -> Value {
+        self.push(Inst::new(Op::Extract, shape, &[vector], lane.into()))
+    }
+
+    pub fn insert(&mut self, shape: Shape, vector: Value, element: Value, lane: u8) -> Value {
+        self.push(Inst::new(Op::Insert, shape, &[vector, element], lane.into()))
+    }
+
+    pub fn shuffle(&mut self, a: Value, b: Value, mask: &[u8]) -> Value {
+        let inst = self.shuffle_inst(a, b, mask);
+        self.push(inst)
+    }
+
+    pub(crate) fn shuffle_inst(&mut self, a: Value, b: Value, mask: &[u8]) -> Inst {
+        Inst::new(Op::Shuffle, byte_shape(mask), &[a, b], self.intern(mask))
+    }
+
+    #[inline]
+    pub fn load(&mut self, shape: Shape, address: Value, access: Access) -> Value {
+        self.push(Inst::new(Op::Load, shape, &[address], access.pack()))
+    }
+
+    #[inline]
+    pub fn store(&mut self, shape: Shape, address: Value, value: Value, access: Access) {
+        self.push(Inst::new(Op::Store, shape, &[address, value], access.pack()));
+    }
+
+    pub fn trap_if(&mut self, cond: Value, code: TrapCode) {
+        if self.func.constant(cond) != Some(0) {
+            self.append(Inst::new(Op::TrapIf, Shape::I32, &[cond], code as u64));
+        }
+    }
+
+    /// Adds a call of any kind, and gives its results. `pointer` is the operand of the kinds that have one. A tail
+    /// call ends the block and takes no `results`.
+    pub fn call(
+        &mut self,
+        op: Op,
+        callee: Callee,
+        pointer: Option<Value>,
+        args: &[Value],
+        results: &[Type],
+    ) -> &[Value] {
+        let args = Span::append(&mut self.func.lists, args.iter().copied());
+        let start = self.func.lists.len();
+        for &ty in results {
+            let result = self.func.define_unplaced(Op::CallResult, ty);
+            self.func.lists.push(result);
+        }
+        let results = Span::new(start, self.func.lists.len());
+        let inst = Inst::new(op, Shape::I32, pointer.as_slice(), self.func.calls.len() as u64);
+        self.func.calls.push(CallData { callee, args, results });
+        if op.info().effect == Effect::Terminator {
+            self.terminate(inst, &[]);
+        } else {
+            self.fence = self.append(inst);
+        }
+        results.of(&self.func.lists)
+    }
+
+    pub fn jump(&mut self, target: Block, args: &[Value]) -> Edge {
+        let edge = self.terminate(Inst::new(Op::Jump, Shape::I32, &[], 0), &[target]);
+        self.func.edges[edge].args = List::from_slice(&mut self.func.lists, args);
+        edge
+    }
+
+    /// Gives the edges taken if `cond` is true and if it is false, which have no arguments yet.
+    pub fn branch(&mut self, cond: Value, if_true: Block, if_false: Block) -> [Edge; 2] {
+        let first = self.terminate(Inst::new(Op::Branch, Shape::I32, &[cond], 0), &[if_true, if_false]);
+        [first, Edge::new(first.index() + 1)]
+    }
+
+    /// Goes to `targets[index]`, or to the last target if there are not so many. Gives one edge for each distinct
+    /// target, with no arguments yet.
+    pub fn switch(&mut self, index: Value, targets: &[Block]) -> impl Iterator<Item = Edge> + use<> {
+        let mut distinct = SmallVec::<[Block; 32]>::new();
+        let cases = targets.iter().map(|&target| {
+            *self.case_of_target.entry(target).or_insert_with(|| {
+                distinct.push(target);
+                distinct.len() as u32 - 1
+            })
+        });
+        let cases = Span::append(&mut self.func.cases, cases);
+        for target in &distinct {
+            self.case_of_target.remove(target);
+        }
+        self.terminate(Inst::new(Op::Switch, Shape::I32, &[index], pack_span(cases)), &distinct);
+        self.func.edges(self.current)
+    }
+
+    pub fn ret(&mut self, values: &[Value]) {
+        let values = Span::append(&mut self.func.lists, values.iter().copied());
+        self.terminate(Inst::new(Op::Return, Shape::I32, &[], pack_span(values)), &[]);
+    }
+
+    pub fn trap(&mut self, code: TrapCode) {
+        self.terminate(Inst::new(Op::Trap, Shape::I32, &[], code as u64), &[]);
+    }
+
+    /// Adds an instruction that has only fixed operands, or gives an equal value that is cheaper or already there.
+    pub fn push(&mut self, mut inst: Inst) -> Value {
+        if let Some(value) = self.fold(&mut inst) {
+            return value;
+        }
+        match inst.op.info().effect {
+            Effect::Reads if inst.access().region != Region::Constant => self.append(inst),
+            Effect::Ordered => self.append(inst),
+            _ => self.number(inst),
+        }
+    }
+
+    /// Adds an instruction just as it is, with no folding or numbering.
+    #[inline]
+    pub fn append(&mut self, inst: Inst) -> Value {
+        let info = inst.op.info();
+        let value = self.func.define(inst, info.result.ty(inst.shape).unwrap_or(self.pointer));
+        if info.effect != Effect::Unplaced {
+            self.func.blocks[self.current].body.push(&mut self.func.schedule, value);
+        }
+        value
+    }
+
+    #[inline]
+    fn number(&mut self, inst: Inst) -> Value {
+        let [a, b, c] = inst.args.map(|arg| arg.index() as u64);
+        let key = (a << 32 | b, (c << 16 | (inst.op as u64) << 8 | inst.shape.pack()) ^ inst.imm.rotate_left(48));
+        let slot = FxBuildHasher.hash_one(key) as usize % RECENT_SLOTS;
+        let known = self.recent[slot];
+        if known.index() < self.func.value_count()
+            && *self.func.inst(known) == inst
+            && (known >= self.fence || inst.is_constant())
+        {
+            return known;
+        }
+        self.recent[slot] = self.append(inst);
+        self.recent[slot]
+    }
+
+    fn intern(&mut self, bytes: &[u8]) -> u64 {
+        let offset = self.interned_bytes.entry(SmallVec::from_slice(bytes));
+        u64::from(*offset.or_insert_with(|| Span::append(&mut self.func.bytes, bytes.iter().copied()).start))
+    }
+
+    /// Ends the current block, and gives the first of its edges.
+    fn terminate(&mut self, inst: Inst, targets: &[Block]) -> Edge {
+        let first = self.func.edges.len();
+        for &to in targets {
+            self.func.edges.push(EdgeData { from: self.current, to, args: List::default() });
+        }
+        let terminator = self.func.define(inst, Type::Void);
+        let block = &mut self.func.blocks[self.current];
+        block.terminator = terminator;
+        block.edges = Span::new(first, first + targets.len());
+        Edge::new(first)
+    }
+}
+
+fn byte_shape(bytes: &[u8]) -> Shape {
+    let width = Width::ALL.into_iter().find(|width| width.bytes() == bytes.len());
+    Shape::vector(Lane::I8, width.expect("a vector has 16, 32 or 64 bytes"))
+}

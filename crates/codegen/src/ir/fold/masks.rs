@@ -1,0 +1,110 @@
+//! Folding of comparisons and selects. Wasm holds truth values in integers; these rules give them back to bools and
+//! masks.
+
+use crate::ir::{Builder, Inst, IntCond, Lane, Op, Shape, Value};
+
+fn holds(cond: IntCond, lane: Lane, a: u64, b: u64) -> bool {
+    let order = if cond.is_unsigned() { a.cmp(&b) } else { lane.signed(a).cmp(&lane.signed(b)) };
+    match cond {
+        IntCond::Eq => order.is_eq(),
+        IntCond::Ne => order.is_ne(),
+        IntCond::SLt | IntCond::ULt => order.is_lt(),
+        IntCond::SLe | IntCond::ULe => order.is_le(),
+        IntCond::SGt | IntCond::UGt => order.is_gt(),
+        IntCond::SGe | IntCond::UGe => order.is_ge(),
+    }
+}
+
+impl Builder {
+    pub(super) fn fold_icmp(&mut self, inst: &mut Inst) -> Option<Value> {
+        if self.def(inst.args[0]).is_constant() {
+            inst.args.swap(0, 1);
+            inst.imm = inst.int_cond().swapped() as u64;
+        }
+        let Inst { shape, args: [a, b, _], .. } = *inst;
+        let cond = inst.int_cond();
+        let right = self.func.uniform_constant(b, shape)?;
+        if let Some(left) = self.func.constant(a) {
+            return Some(self.bool(holds(cond, shape.lane, left, right)));
+        }
+        let inner = self.def(a);
+        let when_true = match inner.op {
+            Op::MaskUExtend if inner.shape == shape => 1,
+            Op::MaskSExtend if inner.shape == shape => shape.lane.ones(),
+            Op::UExtend if inner.source() == Shape::I32 && right >> 32 == 0 => {
+                let keeps_meaning = cond.is_unsigned() || matches!(cond, IntCond::Eq | IntCond::Ne);
+                return keeps_meaning.then(|| self.icmp_imm(cond, Shape::I32, inner.args[0], right));
+            }
+            _ => return None,
+        };
+        match (holds(cond, shape.lane, when_true, right), holds(cond, shape.lane, 0, right)) {
+            (true, false) => Some(inner.args[0]),
+            (false, true) => Some(self.unary(Op::MaskNot, shape, inner.args[0])),
+            _ => None,
+        }
+    }
+
+    pub(super) fn fold_select(&mut self, inst: &mut Inst) -> Option<Value> {
+        let [cond, if_true, if_false] = inst.args;
+        let test = self.def(cond);
+        match (inst.op, test.op) {
+            _ if if_true == if_false => Some(if_true),
+            (Op::Select, Op::BoolConst) => Some(if test.imm != 0 { if_true } else { if_false }),
+            (Op::Select, Op::MaskNot) | (Op::BitSelect, Op::Not) => {
+                Some(self.ternary(inst.op, inst.shape, test.args[0], if_false, if_true))
+            }
+            (Op::BitSelect, Op::MaskSExtend) => {
+                Some(self.ternary(Op::Blend, test.shape, test.args[0], if_true, if_false))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn fold_mask(&mut self, inst: &mut Inst) -> Option<Value> {
+        let inner = self.def(inst.args[0]);
+        match (inst.op, inner.op) {
+            (Op::MaskNot, Op::BoolConst) => Some(self.bool(inner.imm == 0)),
+            (Op::MaskNot, Op::MaskNot) => Some(inner.args[0]),
+            (Op::MaskNot, Op::ICmp) => Some(self.push(Inst { imm: inner.int_cond().inverse() as u64, ..inner })),
+            (Op::MaskUExtend, Op::BoolConst) => Some(self.constant(inst.shape, inner.imm)),
+            (Op::MaskTruncate, Op::MaskSExtend | Op::MaskUExtend) if inner.shape == inst.shape => Some(inner.args[0]),
+            // Whether any bit of an extended mask is set does not depend on the lanes that are asked.
+            (Op::MaskAny, Op::ICmp) if inner.int_cond() == IntCond::Ne => {
+                let lanes = self.def(inner.args[0]);
+                let is_test =
+                    lanes.op == Op::MaskSExtend && self.func.uniform_constant(inner.args[1], inner.shape)? == 0;
+                is_test.then(|| self.unary(Op::MaskAny, lanes.shape, lanes.args[0]))
+            }
+            _ => None,
+        }
+    }
+
+    /// Logic on extended masks is logic on the masks.
+    #[inline]
+    pub(super) fn fold_mask_logic(&mut self, inst: &Inst) -> Option<Value> {
+        let left = self.def(inst.args[0]);
+        let (extend, mask) = match (left.op, inst.op) {
+            (Op::MaskSExtend, Op::Not) => (left.op, self.unary(Op::MaskNot, left.shape, left.args[0])),
+            (Op::MaskUExtend, Op::Xor) if self.func.uniform_constant(inst.args[1], left.shape) == Some(1) => {
+                (left.op, self.unary(Op::MaskNot, left.shape, left.args[0]))
+            }
+            (Op::MaskSExtend, Op::And) if self.func.uniform_constant(inst.args[1], left.shape) == Some(1) => {
+                (Op::MaskUExtend, left.args[0])
+            }
+            (Op::MaskSExtend, _) => {
+                let right = self.def(inst.args[1]);
+                if (right.op, right.shape) != (left.op, left.shape) {
+                    return None;
+                }
+                let op = match inst.op {
+                    Op::And => Op::MaskAnd,
+                    Op::Or => Op::MaskOr,
+                    _ => Op::MaskXor,
+                };
+                (left.op, self.binary(op, left.shape, left.args[0], right.args[0]))
+            }
+            _ => return None,
+        };
+        Some(self.unary(extend, left.shape, mask))
+    }
+}

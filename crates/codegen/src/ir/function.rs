@@ -1,0 +1,232 @@
+//! A function's storage: values, blocks and edges in dense arrays that are reused from function to function.
+
+use super::inst::{Inst, Value};
+use super::op::{Imm, Op};
+use super::types::{Shape, Type};
+use crate::entity::{List, Span, Table};
+
+entity! {
+    /// A basic block.
+    pub struct Block;
+}
+
+entity! {
+    /// A way from one block to another, with the arguments for the target's parameters.
+    pub struct Edge;
+}
+
+/// What a call instruction calls, beyond its operand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Callee {
+    /// For direct calls, the callee's position in the list given to the linker. Otherwise zero.
+    pub index: u32,
+    /// The callee may return in another context, because it may end in a tail call through a reference.
+    pub restores_context: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CallData {
+    pub callee: Callee,
+    pub args: Span,
+    pub results: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct BlockData {
+    pub params: List,
+    pub body: List,
+    pub terminator: Value,
+    pub edges: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EdgeData {
+    pub from: Block,
+    pub to: Block,
+    pub args: List,
+}
+
+/// A function in SSA form with block parameters.
+///
+/// Its blocks stand in an order in which every edge leads forward, except those back to a block that dominates
+/// their source. The first block is the entry: its parameters are the function's, and no edge leads to it.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub(crate) results: Vec<Type>,
+    pub(crate) layout: Vec<Block>,
+    pub(crate) insts: Table<Value, Inst>,
+    pub(crate) types: Table<Value, Type>,
+    pub(crate) blocks: Table<Block, BlockData>,
+    pub(crate) edges: Table<Edge, EdgeData>,
+    pub(crate) calls: Vec<CallData>,
+    /// The bodies of the blocks.
+    pub(crate) schedule: Vec<Value>,
+    /// All other lists of values.
+    pub(crate) lists: Vec<Value>,
+    pub(crate) cases: Vec<u32>,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Function {
+    pub(crate) fn clear(&mut self) {
+        self.results.clear();
+        self.layout.clear();
+        self.insts.clear();
+        self.types.clear();
+        self.blocks.clear();
+        self.edges.clear();
+        self.calls.clear();
+        self.schedule.clear();
+        self.lists.clear();
+        self.cases.clear();
+        self.bytes.clear();
+    }
+
+    /// Defines a value that stands in no block yet.
+    #[inline]
+    pub(crate) fn define(&mut self, inst: Inst, ty: Type) -> Value {
+        self.types.push(ty);
+        self.insts.push(inst)
+    }
+
+    pub(crate) fn define_unplaced(&mut self, op: Op, ty: Type) -> Value {
+        self.define(Inst::new(op, Shape::I32, &[], 0), ty)
+    }
+
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    pub fn result_types(&self) -> &[Type] {
+        &self.results
+    }
+
+    /// The blocks in order.
+    pub fn layout(&self) -> &[Block] {
+        &self.layout
+    }
+
+    /// One more than the greatest index of a value.
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// One more than the greatest index of a block.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    #[inline]
+    pub fn inst(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.types[value]
+    }
+
+    #[inline]
+    pub fn params(&self, block: Block) -> &[Value] {
+        self.blocks[block].params.span.of(&self.lists)
+    }
+
+    /// A block's instructions, without its terminator.
+    #[inline]
+    pub fn body(&self, block: Block) -> &[Value] {
+        self.blocks[block].body.span.of(&self.schedule)
+    }
+
+    /// [`Value::NONE`] while the block is unfinished.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Value {
+        self.blocks[block].terminator
+    }
+
+    /// The edges that leave `block`.
+    #[inline]
+    pub fn edges(&self, block: Block) -> impl DoubleEndedIterator<Item = Edge> + ExactSizeIterator + use<> {
+        self.blocks[block].edges.range().map(Edge::new)
+    }
+
+    #[inline]
+    pub fn edge_source(&self, edge: Edge) -> Block {
+        self.edges[edge].from
+    }
+
+    #[inline]
+    pub fn edge_target(&self, edge: Edge) -> Block {
+        self.edges[edge].to
+    }
+
+    #[inline]
+    pub fn edge_args(&self, edge: Edge) -> &[Value] {
+        self.edges[edge].args.span.of(&self.lists)
+    }
+
+    /// The arguments of a call, or the values of a return. Empty for other instructions.
+    #[inline]
+    pub fn list_operands(&self, inst: &Inst) -> &[Value] {
+        self.list_span(inst).of(&self.lists)
+    }
+
+    #[inline]
+    pub(crate) fn list_span(&self, inst: &Inst) -> Span {
+        match inst.op.info().imm {
+            Imm::Call => self.calls[inst.imm as usize].args,
+            Imm::Values => unpack_span(inst.imm),
+            _ => Span::default(),
+        }
+    }
+
+    pub fn callee(&self, call: &Inst) -> Callee {
+        self.calls[call.imm as usize].callee
+    }
+
+    /// Empty for a tail call.
+    pub fn call_results(&self, call: &Inst) -> &[Value] {
+        self.calls[call.imm as usize].results.of(&self.lists)
+    }
+
+    /// For each case of a switch, the default last, the position of its edge among the block's edges.
+    pub fn cases(&self, switch: &Inst) -> &[u32] {
+        unpack_span(switch.imm).of(&self.cases)
+    }
+
+    /// The bytes of a vector constant, or the mask of a shuffle.
+    pub fn bytes(&self, inst: &Inst) -> &[u8] {
+        &self.bytes[inst.imm as usize..][..inst.shape.bytes()]
+    }
+
+    /// The zero-extended bits of `value`, if it is a scalar or bool constant.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        let inst = &self.insts[value];
+        matches!(inst.op, Op::Const | Op::BoolConst).then_some(inst.imm)
+    }
+
+    pub fn vector_constant(&self, value: Value) -> Option<&[u8]> {
+        let inst = &self.insts[value];
+        (inst.op == Op::VectorConst).then(|| self.bytes(inst))
+    }
+
+    /// The bits of each lane, if `value` is a constant with the same bits in every lane of `shape`.
+    #[inline]
+    pub fn uniform_constant(&self, value: Value, shape: Shape) -> Option<u64> {
+        if !shape.is_vector() {
+            return self.constant(value);
+        }
+        let bytes = self.vector_constant(value)?;
+        let size = shape.lane.bytes();
+        let first = bytes[..size].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        (bytes[size..] == bytes[..bytes.len() - size]).then_some(first)
+    }
+}
+
+pub(crate) fn pack_span(span: Span) -> u64 {
+    u64::from(span.end) << 32 | u64::from(span.start)
+}
+
+fn unpack_span(imm: u64) -> Span {
+    Span { start: imm as u32, end: (imm >> 32) as u32 }
+}

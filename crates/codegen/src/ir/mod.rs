@@ -1,0 +1,14 @@
+//! The intermediate representation: SSA with block parameters, in which the lane shape belongs to the operation.
+
+mod builder;
+mod fold;
+pub(crate) mod function;
+mod inst;
+mod op;
+mod types;
+
+pub use builder::Builder;
+pub use function::{Block, Callee, Edge, Function};
+pub use inst::{Access, FloatCond, Inst, IntCond, Region, TrapCode, Value};
+pub use op::{Effect, Imm, Op, OpInfo, Role, SHUFFLE_ANY, SHUFFLE_ZERO, Shapes};
+pub use types::{Lane, Shape, Type, Width};

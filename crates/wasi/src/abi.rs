@@ -1,0 +1,139 @@
+//! The constants and record layouts of `wasi_snapshot_preview1`.
+
+use rustix::fs::{FileType, Stat};
+
+use crate::errno::{Errno, Result};
+
+pub(crate) mod clock {
+    pub const REALTIME: u32 = 0;
+    pub const MONOTONIC: u32 = 1;
+    pub const PROCESS_CPUTIME: u32 = 2;
+    pub const THREAD_CPUTIME: u32 = 3;
+}
+
+pub(crate) mod filetype {
+    pub const UNKNOWN: u8 = 0;
+    pub const BLOCK_DEVICE: u8 = 1;
+    pub const CHARACTER_DEVICE: u8 = 2;
+    pub const DIRECTORY: u8 = 3;
+    pub const REGULAR_FILE: u8 = 4;
+    pub const SOCKET_STREAM: u8 = 6;
+    pub const SYMBOLIC_LINK: u8 = 7;
+}
+
+pub(crate) mod fdflags {
+    pub const APPEND: u32 = 1;
+    pub const DSYNC: u32 = 2;
+    pub const NONBLOCK: u32 = 4;
+    pub const RSYNC: u32 = 8;
+    pub const SYNC: u32 = 16;
+    pub const ALL: u32 = 31;
+}
+
+pub(crate) mod oflags {
+    pub const CREAT: u32 = 1;
+    pub const DIRECTORY: u32 = 2;
+    pub const EXCL: u32 = 4;
+    pub const TRUNC: u32 = 8;
+    pub const ALL: u32 = 15;
+}
+
+pub(crate) mod fstflags {
+    pub const ATIM: u32 = 1;
+    pub const ATIM_NOW: u32 = 2;
+    pub const MTIM: u32 = 4;
+    pub const MTIM_NOW: u32 = 8;
+    pub const ALL: u32 = 15;
+}
+
+pub(crate) mod whence {
+    pub const SET: u32 = 0;
+    pub const CUR: u32 = 1;
+    pub const END: u32 = 2;
+}
+
+pub(crate) mod rights {
+    pub const FD_READ: u64 = 1 << 1;
+    pub const FD_WRITE: u64 = 1 << 6;
+    pub const POLL_FD_READWRITE: u64 = 1 << 27;
+    /// Bits 0 to 8 (`fd_datasync` to `fd_allocate`), 21 to 23 (`fd_filestat_*`), and polling.
+    pub const FILE: u64 = 0x1ff | 0x7 << 21 | POLL_FD_READWRITE;
+    /// `fd_datasync`, `fd_sync`, bits 9 to 26 (`path_*`, `fd_readdir`, `fd_filestat_*`) but the two that set a size.
+    pub const DIRECTORY: u64 = (1 | 1 << 4 | 0x3ffff << 9) & !(1 << 19 | 1 << 22);
+}
+
+pub(crate) const SYMLINK_FOLLOW: u32 = 1;
+pub(crate) const NANOS_PER_SECOND: u64 = 1_000_000_000;
+
+/// `flags`, unless it has a bit outside `known`.
+pub(crate) fn known_flags(flags: u32, known: u32) -> Result<u32> {
+    if flags & !known == 0 { Ok(flags) } else { Err(Errno::Inval) }
+}
+
+/// `N` zero bytes with each field laid at its offset.
+pub(crate) fn record<const N: usize>(fields: &[(usize, &[u8])]) -> [u8; N] {
+    let mut bytes = [0; N];
+    for &(offset, field) in fields {
+        bytes[offset..][..field.len()].copy_from_slice(field);
+    }
+    bytes
+}
+
+/// A WASI timestamp. Times before 1970 and after 2554 do not fit, and are clamped.
+pub(crate) fn timestamp(seconds: impl Into<i128>, nanos: impl Into<i128>) -> u64 {
+    (seconds.into() * i128::from(NANOS_PER_SECOND) + nanos.into()).clamp(0, u64::MAX.into()) as u64
+}
+
+pub(crate) fn filetype_of(host: FileType) -> u8 {
+    match host {
+        FileType::RegularFile => filetype::REGULAR_FILE,
+        FileType::Directory => filetype::DIRECTORY,
+        FileType::Symlink => filetype::SYMBOLIC_LINK,
+        FileType::Socket => filetype::SOCKET_STREAM,
+        FileType::CharacterDevice => filetype::CHARACTER_DEVICE,
+        FileType::BlockDevice => filetype::BLOCK_DEVICE,
+        FileType::Fifo | FileType::Unknown => filetype::UNKNOWN,
+    }
+}
+
+pub(crate) fn filetype_in(stat: &Stat) -> u8 {
+    filetype_of(FileType::from_raw_mode(stat.st_mode))
+}
+
+pub(crate) fn filestat(metadata: &cap_primitives::fs::Metadata) -> [u8; 64] {
+    use cap_primitives::fs::MetadataExt;
+    record(&[
+        (0, &metadata.dev().to_le_bytes()),
+        (8, &metadata.ino().to_le_bytes()),
+        (16, &[filetype_of(FileType::from_raw_mode(metadata.mode()))]),
+        (24, &metadata.nlink().to_le_bytes()),
+        (32, &metadata.size().to_le_bytes()),
+        (40, &timestamp(metadata.atime(), metadata.atime_nsec()).to_le_bytes()),
+        (48, &timestamp(metadata.mtime(), metadata.mtime_nsec()).to_le_bytes()),
+        (56, &timestamp(metadata.ctime(), metadata.ctime_nsec()).to_le_bytes()),
+    ])
+}
+
+/// What `*_filestat_set_times` does to one of a file's times.
+#[derive(Clone, Copy)]
+pub(crate) enum NewTime {
+    Keep,
+    Now,
+    At(u64),
+}
+
+/// The new access and modification times.
+pub(crate) fn new_times(access: u64, modification: u64, flags: u32) -> Result<[NewTime; 2]> {
+    let flags = known_flags(flags, fstflags::ALL)?;
+    let choose = |time, given, now| match (flags & given != 0, flags & now != 0) {
+        (false, false) => Ok(NewTime::Keep),
+        (false, true) => Ok(NewTime::Now),
+        (true, false) => Ok(NewTime::At(time)),
+        (true, true) => Err(Errno::Inval),
+    };
+    Ok([choose(access, fstflags::ATIM, fstflags::ATIM_NOW)?, choose(modification, fstflags::MTIM, fstflags::MTIM_NOW)?])
+}
+
+pub(crate) fn timespec(nanos: u64) -> rustix::time::Timespec {
+    rustix::time::Timespec { tv_sec: (nanos / NANOS_PER_SECOND) as _, tv_nsec: (nanos % NANOS_PER_SECOND) as _ }
+}

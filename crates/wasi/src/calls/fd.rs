@@ -1,0 +1,121 @@
+//! Descriptors: their numbers, flags and attributes.
+
+use std::num::NonZeroU64;
+
+use cap_primitives::fs::Metadata;
+use rustix::fs::{self as host, Advice, FallocateFlags, OFlags, Timespec, Timestamps};
+
+use super::Call;
+use crate::abi::{self, NewTime, fdflags, known_flags, record, rights};
+use crate::descriptor::Kind;
+use crate::errno::{Errno, Result};
+
+impl Call<'_> {
+    pub fn fd_close(&mut self, fd: u32) -> Result {
+        self.wasi.descriptors.remove(fd).map(drop)
+    }
+
+    pub fn fd_renumber(&mut self, from: u32, to: u32) -> Result {
+        let descriptors = &mut self.wasi.descriptors;
+        descriptors.get(to)?;
+        if from != to {
+            *descriptors.get_mut(to)? = descriptors.remove(from)?;
+        }
+        Ok(())
+    }
+
+    pub fn fd_prestat_get(&mut self, fd: u32, result: u32) -> Result {
+        let len = u32::try_from(granted_name(&self.wasi.descriptors.get(fd)?.kind)?.len())?;
+        self.memory.write::<8>(result, record(&[(4, &len.to_le_bytes())]))
+    }
+
+    pub fn fd_prestat_dir_name(&mut self, fd: u32, buffer: u32, len: u32) -> Result {
+        let name = granted_name(&self.wasi.descriptors.get(fd)?.kind)?;
+        let room = self.memory.bytes_mut(buffer, len)?.get_mut(..name.len()).ok_or(Errno::NameTooLong)?;
+        room.copy_from_slice(name.as_bytes());
+        Ok(())
+    }
+
+    pub fn fd_fdstat_get(&mut self, fd: u32, result: u32) -> Result {
+        let descriptor = self.wasi.descriptors.get(fd)?;
+        // wasi-libc asks `path_open` for no right that the folder does not pass on.
+        let inherited = if let Kind::Directory { .. } = descriptor.kind { rights::DIRECTORY | rights::FILE } else { 0 };
+        let fdstat = record::<24>(&[
+            (0, &[descriptor.filetype]),
+            (2, &(descriptor.flags as u16).to_le_bytes()),
+            (8, &descriptor.rights.to_le_bytes()),
+            (16, &inherited.to_le_bytes()),
+        ]);
+        self.memory.write(result, fdstat)
+    }
+
+    pub fn fd_fdstat_set_flags(&mut self, fd: u32, flags: u32) -> Result {
+        let descriptor = self.wasi.descriptors.get_mut(fd)?;
+        let Kind::File = descriptor.kind else { return Err(Errno::BadF) };
+        // The other flags are fixed when a file is opened; they may be repeated here, but not added.
+        let changeable = fdflags::APPEND | fdflags::NONBLOCK;
+        let flags = known_flags(flags, changeable | descriptor.flags)?;
+        let mut host_flags = host::fcntl_getfl(&descriptor.host)?;
+        host_flags.set(OFlags::APPEND, flags & fdflags::APPEND != 0);
+        host_flags.set(OFlags::NONBLOCK, flags & fdflags::NONBLOCK != 0);
+        host::fcntl_setfl(&descriptor.host, host_flags)?;
+        descriptor.flags = descriptor.flags & !changeable | flags;
+        Ok(())
+    }
+
+    /// Rights only describe how a descriptor was opened, as in Wasmtime, so a guest cannot give one up.
+    pub fn fd_fdstat_set_rights(&mut self, fd: u32, _base: u64, _inheriting: u64) -> Result {
+        self.wasi.descriptors.get(fd).and(Err(Errno::NotSup))
+    }
+
+    pub fn fd_filestat_get(&mut self, fd: u32, result: u32) -> Result {
+        let descriptor = self.wasi.descriptors.get(fd)?;
+        let filestat = match descriptor.kind {
+            Kind::Stream => record(&[(16, &[descriptor.filetype])]),
+            _ => abi::filestat(&Metadata::from_file(&descriptor.host)?),
+        };
+        self.memory.write(result, filestat)
+    }
+
+    pub fn fd_filestat_set_size(&mut self, fd: u32, size: u64) -> Result {
+        self.wasi.descriptors.with_right(fd, rights::FD_WRITE)?;
+        Ok(host::ftruncate(self.wasi.descriptors.on_disk(fd)?, size)?)
+    }
+
+    pub fn fd_filestat_set_times(&mut self, fd: u32, access: u64, modification: u64, flags: u32) -> Result {
+        let [last_access, last_modification] = abi::new_times(access, modification, flags)?.map(|time| match time {
+            NewTime::Keep => Timespec { tv_sec: 0, tv_nsec: host::UTIME_OMIT },
+            NewTime::Now => Timespec { tv_sec: 0, tv_nsec: host::UTIME_NOW },
+            NewTime::At(nanos) => abi::timespec(nanos),
+        });
+        Ok(host::futimens(self.wasi.descriptors.on_disk(fd)?, &Timestamps { last_access, last_modification })?)
+    }
+
+    pub fn fd_advise(&mut self, fd: u32, offset: u64, len: u64, advice: u32) -> Result {
+        use Advice::{DontNeed, NoReuse, Normal, Random, Sequential, WillNeed};
+        let file = self.wasi.descriptors.seekable(fd)?;
+        let advice = *[Normal, Sequential, Random, WillNeed, DontNeed, NoReuse].get(advice as usize).ok_or(Errno::Inval)?;
+        Ok(host::fadvise(file, offset, NonZeroU64::new(len), advice)?)
+    }
+
+    pub fn fd_allocate(&mut self, fd: u32, offset: u64, len: u64) -> Result {
+        self.wasi.descriptors.with_right(fd, rights::FD_WRITE)?;
+        Ok(host::fallocate(self.wasi.descriptors.seekable(fd)?, FallocateFlags::empty(), offset, len)?)
+    }
+
+    pub fn fd_datasync(&mut self, fd: u32) -> Result {
+        Ok(host::fdatasync(self.wasi.descriptors.on_disk(fd)?)?)
+    }
+
+    pub fn fd_sync(&mut self, fd: u32) -> Result {
+        Ok(host::fsync(self.wasi.descriptors.on_disk(fd)?)?)
+    }
+}
+
+/// Guests count up from 3 until they meet `BadF`; any other error stops them at start-up.
+fn granted_name(kind: &Kind) -> Result<&str> {
+    match kind {
+        Kind::Directory { granted_as: Some(name), .. } => Ok(name),
+        _ => Err(Errno::BadF),
+    }
+}

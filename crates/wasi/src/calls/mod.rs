@@ -1,0 +1,22 @@
+//! The WASI functions, by subject. Each is a method of [`Call`] with the arguments of its wasm signature.
+
+#![allow(clippy::too_many_arguments, reason = "the signatures are WASI's")]
+
+mod fd;
+mod path;
+mod poll;
+mod process;
+mod readdir;
+mod socket;
+#[cfg(test)]
+mod tests;
+mod transfer;
+
+use crate::WasiCtx;
+use crate::memory::GuestMemory;
+
+/// All that a WASI function can touch.
+pub(crate) struct Call<'a> {
+    pub wasi: &'a mut WasiCtx,
+    pub memory: GuestMemory<'a>,
+}

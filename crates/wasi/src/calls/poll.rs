@@ -1,0 +1,129 @@
+//! `poll_oneoff`: waiting for clocks and descriptors.
+
+use std::fs::File;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::time::ClockId;
+
+use super::Call;
+use super::process::{host_clock, now};
+use crate::abi::{clock, known_flags, record, rights, timespec};
+use crate::descriptor::Descriptors;
+use crate::errno::{Errno, Result};
+
+const SUBSCRIPTION_SIZE: usize = 48;
+const EVENT_SIZE: usize = 32;
+const ABSOLUTE_TIME: u32 = 1;
+const HANGUP: u8 = 1;
+
+mod tag {
+    pub const CLOCK: u8 = 0;
+    pub const FD_READ: u8 = 1;
+    pub const FD_WRITE: u8 = 2;
+}
+
+struct Subscription<'a> {
+    userdata: [u8; 8],
+    tag: u8,
+    /// An error is reported in the subscription's own event, at once.
+    awaits: Result<Awaited<'a>>,
+}
+
+enum Awaited<'a> {
+    /// A time on the monotonic clock.
+    Deadline(u64),
+    Descriptor(&'a File, PollFlags),
+}
+
+impl Call<'_> {
+    pub fn poll_oneoff(&mut self, subscriptions: u32, events: u32, count: u32, result: u32) -> Result {
+        if count == 0 {
+            return Err(Errno::Inval);
+        }
+        let subscriptions = self.memory.array(subscriptions, count, SUBSCRIPTION_SIZE as u32)?;
+        let (room, result) = (self.memory.array(events, count, EVENT_SIZE as u32)?, self.memory.slot(result)?);
+
+        let start = now(ClockId::Monotonic);
+        let (records, _) = self.memory.0[subscriptions].as_chunks();
+        let subscriptions = records.iter().map(|record| Subscription::parse(record, &self.wasi.descriptors, start));
+        let events = wait(&subscriptions.collect::<Result<Vec<_>>>()?)?;
+
+        self.memory.0[room][..events.len() * EVENT_SIZE].copy_from_slice(events.as_flattened());
+        self.memory.fill(result, (events.len() as u32).to_le_bytes());
+        Ok(())
+    }
+}
+
+impl<'a> Subscription<'a> {
+    fn parse(record: &[u8; SUBSCRIPTION_SIZE], descriptors: &'a Descriptors, start: u64) -> Result<Self> {
+        let (words, _) = record.as_chunks();
+        let word = |index: usize| u64::from_le_bytes(words[index]);
+        let (tag, subject) = (word(1) as u8, word(2) as u32);
+        let descriptor = |right, ready| Ok(Awaited::Descriptor(&descriptors.with_right(subject, right)?.host, ready));
+        let awaits = match tag {
+            tag::CLOCK => deadline(subject, word(3), (word(5) as u16).into(), start).map(Awaited::Deadline),
+            tag::FD_READ => descriptor(rights::FD_READ, PollFlags::IN),
+            tag::FD_WRITE => descriptor(rights::FD_WRITE, PollFlags::OUT),
+            _ => return Err(Errno::Inval),
+        };
+        Ok(Self { userdata: words[0], tag, awaits })
+    }
+
+    fn event(&self, error: Option<Errno>, available: u64, hung_up: bool) -> [u8; EVENT_SIZE] {
+        record(&[
+            (0, &self.userdata),
+            (8, &error.map_or(0, |errno| errno as u16).to_le_bytes()),
+            (10, &[self.tag]),
+            (16, &available.to_le_bytes()),
+            (24, &[if hung_up { HANGUP } else { 0 }]),
+        ])
+    }
+}
+
+fn deadline(id: u32, timeout: u64, flags: u32, start: u64) -> Result<u64> {
+    let absolute = known_flags(flags, ABSOLUTE_TIME)? != 0;
+    match (id, absolute) {
+        (clock::MONOTONIC, true) => Ok(timeout),
+        (clock::REALTIME, true) => {
+            let remaining = timeout.saturating_sub(now(host_clock(id)?));
+            Ok(now(ClockId::Monotonic).saturating_add(remaining))
+        }
+        (clock::MONOTONIC | clock::REALTIME, false) => Ok(start.saturating_add(timeout)),
+        // CPU time stands still while the guest waits.
+        _ => Err(Errno::Inval),
+    }
+}
+
+/// Blocks until there is at least one event.
+fn wait(subscriptions: &[Subscription]) -> Result<Vec<[u8; EVENT_SIZE]>> {
+    let mut watched = Vec::new();
+    let mut earliest = u64::MAX;
+    for subscription in subscriptions {
+        match subscription.awaits {
+            Ok(Awaited::Descriptor(file, ready)) => watched.push(PollFd::new(file, ready)),
+            Ok(Awaited::Deadline(deadline)) => earliest = earliest.min(deadline),
+            Err(_) => earliest = 0,
+        }
+    }
+    loop {
+        match poll(&mut watched, Some(&timespec(earliest.saturating_sub(now(ClockId::Monotonic))))) {
+            Err(rustix::io::Errno::INTR) => continue,
+            outcome => outcome?,
+        };
+        let time = now(ClockId::Monotonic);
+        let mut states = watched.iter().map(PollFd::revents);
+        let events = subscriptions.iter().filter_map(|subscription| match subscription.awaits {
+            Err(errno) => Some(subscription.event(Some(errno), 0, false)),
+            Ok(Awaited::Deadline(deadline)) => (deadline <= time).then(|| subscription.event(None, 0, false)),
+            Ok(Awaited::Descriptor(file, ready)) => states.next().filter(|state| !state.is_empty()).map(|state| {
+                // Where the host cannot say how much will pass without blocking, one byte will.
+                let available = if ready == PollFlags::IN { rustix::io::ioctl_fionread(file).unwrap_or(1) } else { 1 };
+                subscription.event(None, available, state.intersects(PollFlags::HUP | PollFlags::ERR))
+            }),
+        });
+        let events: Vec<_> = events.collect();
+        if !events.is_empty() {
+            return Ok(events);
+        }
+    }
+}

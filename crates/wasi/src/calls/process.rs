@@ -1,0 +1,94 @@
+//! Arguments, environment, clocks, randomness and scheduling.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+
+use rustix::io::retry_on_intr;
+use rustix::rand::{GetRandomFlags, getrandom};
+use rustix::time::{ClockId, clock_getres, clock_gettime};
+
+use super::Call;
+use crate::abi::{clock, timestamp};
+use crate::errno::{Errno, Result};
+use crate::memory::GuestMemory;
+
+impl Call<'_> {
+    pub fn args_sizes_get(&mut self, count: u32, size: u32) -> Result {
+        write_sizes(&mut self.memory, &self.wasi.args, count, size)
+    }
+
+    pub fn args_get(&mut self, pointers: u32, buffer: u32) -> Result {
+        write_strings(&mut self.memory, &self.wasi.args, pointers, buffer)
+    }
+
+    pub fn environ_sizes_get(&mut self, count: u32, size: u32) -> Result {
+        write_sizes(&mut self.memory, &self.wasi.environment, count, size)
+    }
+
+    pub fn environ_get(&mut self, pointers: u32, buffer: u32) -> Result {
+        write_strings(&mut self.memory, &self.wasi.environment, pointers, buffer)
+    }
+
+    pub fn clock_res_get(&mut self, id: u32, result: u32) -> Result {
+        let resolution = clock_getres(host_clock(id)?);
+        self.memory.write(result, timestamp(resolution.tv_sec, resolution.tv_nsec).to_le_bytes())
+    }
+
+    pub fn clock_time_get(&mut self, id: u32, _precision: u64, result: u32) -> Result {
+        self.memory.write(result, now(host_clock(id)?).to_le_bytes())
+    }
+
+    pub fn random_get(&mut self, buffer: u32, len: u32) -> Result {
+        let mut rest = self.memory.bytes_mut(buffer, len)?;
+        while !rest.is_empty() {
+            let filled = retry_on_intr(|| getrandom(&mut *rest, GetRandomFlags::empty()))?;
+            rest = &mut rest[filled..];
+        }
+        Ok(())
+    }
+
+    pub fn sched_yield(&mut self) -> Result {
+        std::thread::yield_now();
+        Ok(())
+    }
+
+    /// A guest has no signal handlers, and must not signal its host.
+    pub fn proc_raise(&mut self, _signal: u32) -> Result {
+        Err(Errno::NotSup)
+    }
+}
+
+pub(super) fn host_clock(id: u32) -> Result<ClockId> {
+    match id {
+        clock::REALTIME => Ok(ClockId::Realtime),
+        clock::MONOTONIC => Ok(ClockId::Monotonic),
+        clock::PROCESS_CPUTIME => Ok(ClockId::ProcessCPUTime),
+        clock::THREAD_CPUTIME => Ok(ClockId::ThreadCPUTime),
+        _ => Err(Errno::Inval),
+    }
+}
+
+pub(super) fn now(clock: ClockId) -> u64 {
+    let time = clock_gettime(clock);
+    timestamp(time.tv_sec, time.tv_nsec)
+}
+
+fn size_with_zeros(strings: &[OsString]) -> Result<u32> {
+    Ok(strings.iter().map(|string| string.len() + 1).sum::<usize>().try_into()?)
+}
+
+fn write_sizes(memory: &mut GuestMemory, strings: &[OsString], count: u32, size: u32) -> Result {
+    memory.write(size, size_with_zeros(strings)?.to_le_bytes())?;
+    memory.write(count, (strings.len() as u32).to_le_bytes())
+}
+
+fn write_strings(memory: &mut GuestMemory, strings: &[OsString], pointers: u32, buffer: u32) -> Result {
+    let mut next = memory.array(buffer, size_with_zeros(strings)?, 1)?.start;
+    for (string, pointer) in strings.iter().zip(memory.array(pointers, strings.len() as u32, 4)?.step_by(4)) {
+        memory.write(pointer as u32, (next as u32).to_le_bytes())?;
+        memory.0[next..][..string.len()].copy_from_slice(string.as_bytes());
+        memory.0[next + string.len()] = 0;
+        next += string.len() + 1;
+    }
+    Ok(())
+}

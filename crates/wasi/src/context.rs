@@ -1,0 +1,123 @@
+//! What one guest is given: arguments, environment, standard streams and folders.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rustix::fs::{Mode, OFlags};
+
+use crate::abi::rights;
+use crate::descriptor::{Descriptor, Descriptors};
+
+/// The state of one guest's WASI. Keep it in the store's data, and name it to [`add_to_linker`](crate::add_to_linker).
+#[derive(Debug)]
+pub struct WasiCtx {
+    pub(crate) args: Vec<OsString>,
+    pub(crate) environment: Vec<OsString>,
+    pub(crate) descriptors: Descriptors,
+}
+
+impl WasiCtx {
+    /// Starts with nothing granted: no arguments, variables or folders, empty input and discarded output.
+    pub fn builder() -> WasiCtxBuilder {
+        WasiCtxBuilder::default()
+    }
+}
+
+/// Collects what a [`WasiCtx`] grants.
+#[derive(Debug, Default)]
+#[must_use]
+pub struct WasiCtxBuilder {
+    args: Vec<OsString>,
+    variables: Vec<(OsString, OsString)>,
+    streams: [Option<OwnedFd>; 3],
+    inherit_stdio: bool,
+    folders: Vec<Descriptor>,
+}
+
+impl WasiCtxBuilder {
+    /// Adds arguments. By custom the first of all is the program's name.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    /// Sets an environment variable, replacing an earlier value.
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.variables.retain(|(earlier, _)| earlier != name.as_ref());
+        self.variables.push((name.as_ref().to_owned(), value.as_ref().to_owned()));
+        self
+    }
+
+    /// Grants the folder `host` and all below it, to read and to write, under the name `guest`.
+    ///
+    /// # Errors
+    /// If `host` cannot be opened as a folder.
+    pub fn dir(mut self, host: impl AsRef<Path>, guest: impl Into<String>) -> io::Result<Self> {
+        let folder = rustix::fs::open(host.as_ref(), OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+        self.folders.push(Descriptor::directory(folder.into(), Some(guest.into())));
+        Ok(self)
+    }
+
+    /// Reads standard input from a file, pipe or socket.
+    pub fn stdin(mut self, source: impl Into<OwnedFd>) -> Self {
+        self.streams[0] = Some(source.into());
+        self
+    }
+
+    /// Writes standard output to a file, pipe or socket.
+    pub fn stdout(mut self, sink: impl Into<OwnedFd>) -> Self {
+        self.streams[1] = Some(sink.into());
+        self
+    }
+
+    /// Writes standard error to a file, pipe or socket.
+    pub fn stderr(mut self, sink: impl Into<OwnedFd>) -> Self {
+        self.streams[2] = Some(sink.into());
+        self
+    }
+
+    /// Uses this process's own streams for those that are not set. The guest gets copies, so it cannot close ours.
+    pub fn inherit_stdio(mut self) -> Self {
+        self.inherit_stdio = true;
+        self
+    }
+
+    /// Opens the streams and makes the context.
+    ///
+    /// # Errors
+    /// If an argument or variable holds a zero byte, a variable's name is empty or holds `=`, or a stream cannot be
+    /// opened.
+    pub fn build(self) -> io::Result<WasiCtx> {
+        let invalid = |message| Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        let mut environment = Vec::new();
+        for (name, value) in self.variables {
+            if name.is_empty() || name.as_bytes().contains(&b'=') {
+                return invalid(format!("{name:?} cannot be the name of an environment variable"));
+            }
+            environment.push([name, value].join(OsStr::new("=")));
+        }
+        if let Some(text) = self.args.iter().chain(&environment).find(|text| text.as_bytes().contains(&0)) {
+            return invalid(format!("{text:?} holds a zero byte, which would end it early"));
+        }
+
+        let ours: [(&dyn AsFd, u64); 3] =
+            [(&io::stdin(), rights::FD_READ), (&io::stdout(), rights::FD_WRITE), (&io::stderr(), rights::FD_WRITE)];
+        let mut descriptors = Descriptors::default();
+        for (given, (ours, direction)) in self.streams.into_iter().zip(ours) {
+            let host = match given {
+                Some(given) => given.into(),
+                None if self.inherit_stdio => ours.as_fd().try_clone_to_owned()?.into(),
+                None => File::options().read(true).write(true).open("/dev/null")?,
+            };
+            descriptors.insert(Descriptor::stream(host, direction));
+        }
+        for folder in self.folders {
+            descriptors.insert(folder);
+        }
+        Ok(WasiCtx { args: self.args, environment, descriptors })
+    }
+}

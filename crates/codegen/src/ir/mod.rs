@@ -5,10 +5,15 @@ mod fold;
 pub(crate) mod function;
 mod inst;
 mod op;
+mod refold;
+mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use function::{Block, Callee, Edge, Function};
 pub use inst::{Access, FloatCond, Inst, IntCond, Region, TrapCode, Value};
 pub use op::{Effect, Imm, Op, OpInfo, Role, SHUFFLE_ANY, SHUFFLE_ZERO, Shapes};
+pub use text::{ParseError, Program};
 pub use types::{Lane, Shape, Type, Width};
+pub use verify::verify;

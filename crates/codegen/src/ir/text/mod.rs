@@ -1,0 +1,32 @@
+//! The IR's text form, which `docs/ir.md` describes. It is a stored format: later releases must keep reading it.
+
+mod cursor;
+mod numbers;
+mod parse;
+mod print;
+
+pub(super) use print::describe;
+
+use super::Function;
+
+/// Functions that call each other by position. `Display` and `FromStr` write and read the text form.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub functions: Vec<Function>,
+    /// The functions' names. A function whose name is missing or empty is known by its position.
+    pub names: Vec<String>,
+}
+
+/// Why a text is not IR. Lines and columns count from 1, columns in characters.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}, column {column}: {message}")]
+#[non_exhaustive]
+pub struct ParseError {
+    pub line: usize,
+    pub column: usize,
+    pub message: String,
+}
+
+const RESTORES_CONTEXT: &str = "restores_context";
+const ZERO_ENTRY: &str = "z";
+const ANY_ENTRY: &str = "_";

@@ -1,0 +1,300 @@
+//! Checks that a function is well-formed. `docs/ir.md` lists the rules.
+
+mod dominators;
+
+use self::dominators::Dominators;
+use super::text::describe;
+use super::{
+    Block, Edge, Effect, FloatCond, Function, Imm, Inst, IntCond, Lane, Op, Region, Role, SHUFFLE_ANY, SHUFFLE_ZERO,
+    Shape, TrapCode, Type, Value,
+};
+use crate::Error;
+
+const MAX_NATIVE_ARGUMENTS: usize = 6;
+const NOWHERE: u32 = u32::MAX;
+
+/// The failure says what is wrong; the caller adds where.
+type Check = Result<(), String>;
+
+macro_rules! require {
+    ($condition:expr, $($message:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err(format!($($message)*));
+        }
+    };
+}
+
+/// Succeeds if `func` is well-formed. The error names the first instruction or block at fault, as `Display` prints it.
+pub fn verify(func: &Function) -> Result<(), Error> {
+    let pointer = check_header(func).map_err(Error::InvalidIr)?;
+    let fail = |block, value, why| Error::InvalidIr(format!("{}: {why}", describe(func, block, value)));
+    let mut verifier = Verifier {
+        func,
+        pointer,
+        positions: vec![NOWHERE; func.block_count()],
+        definitions: vec![Point { block: NOWHERE, step: 0 }; func.value_count()],
+        dominators: Dominators::new(func.layout().len()),
+    };
+    for (&block, position) in func.layout().iter().zip(0..) {
+        verifier.place_block(block, position).map_err(|why| fail(block, None, why))?;
+        for (value, at) in instructions(func, block, position) {
+            verifier.place_inst(block, value, at).map_err(|why| fail(block, Some(value), why))?;
+        }
+    }
+    for (&block, position) in func.layout().iter().zip(0..) {
+        verifier.dominators.enter(position);
+        for (value, at) in instructions(func, block, position) {
+            verifier.check_inst(block, value, at).map_err(|why| fail(block, Some(value), why))?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives the pointer type.
+fn check_header(func: &Function) -> Result<Type, String> {
+    require!(!func.layout().is_empty(), "the function has no entry block");
+    require!(func.layout().iter().all(|block| block.index() < func.block_count()), "a block does not exist");
+    func.result_types().iter().try_for_each(|&ty| check_declared(ty))?;
+    let pointer = func.ty(Value::new(0));
+    require!(matches!(pointer, Type::I32 | Type::I64), "a pointer cannot have the type {pointer}");
+    Ok(pointer)
+}
+
+fn check_declared(ty: Type) -> Check {
+    require!(!matches!(ty, Type::Void | Type::Mask(Lane::F32 | Lane::F64, _)), "no value can have the type {ty}");
+    Ok(())
+}
+
+/// A block's position in the layout, and a place in it. Parameters are at step 0.
+#[derive(Clone, Copy)]
+struct Point {
+    block: u32,
+    step: u32,
+}
+
+fn instructions(func: &Function, block: Block, position: u32) -> impl Iterator<Item = (Value, Point)> {
+    let values = func.body(block).iter().copied().chain([func.terminator(block)]);
+    values.zip((1..).map(move |step| Point { block: position, step }))
+}
+
+struct Verifier<'a> {
+    func: &'a Function,
+    pointer: Type,
+    positions: Vec<u32>,
+    definitions: Vec<Point>,
+    dominators: Dominators,
+}
+
+impl Verifier<'_> {
+    fn define(&mut self, value: Value, at: Point) -> Check {
+        require!(self.definitions[value.index()].block == NOWHERE, "a value is defined twice");
+        self.definitions[value.index()] = at;
+        Ok(())
+    }
+
+    fn declare(&mut self, values: &[Value], op: Op, at: Point) -> Check {
+        values.iter().try_for_each(|&value| {
+            require!(self.func.inst(value).op == op, "a value that is no {} is declared as one", op.info().name);
+            check_declared(self.func.ty(value))?;
+            self.define(value, at)
+        })
+    }
+
+    fn place_block(&mut self, block: Block, position: u32) -> Check {
+        require!(self.positions[block.index()] == NOWHERE, "the block is in the layout twice");
+        require!(self.func.terminator(block) != Value::NONE, "the block has no terminator");
+        self.positions[block.index()] = position;
+        self.declare(self.func.params(block), Op::Param, Point { block: position, step: 0 })
+    }
+
+    fn place_inst(&mut self, block: Block, value: Value, at: Point) -> Check {
+        let inst = self.func.inst(value);
+        let info = inst.op.info();
+        require!(info.effect != Effect::Unplaced, "this operation stands in no block");
+        if value == self.func.terminator(block) {
+            require!(info.effect == Effect::Terminator, "the block must end in a terminator");
+        } else {
+            require!(info.effect != Effect::Terminator, "a terminator must end its block");
+        }
+        self.check_form(value)?;
+        if info.imm == Imm::Call {
+            self.declare(self.func.call_results(inst), Op::CallResult, at)?;
+        }
+        self.define(value, at)
+    }
+
+    /// The rules that an instruction can break by itself: its shape, immediate and type.
+    fn check_form(&self, value: Value) -> Check {
+        let inst = self.func.inst(value);
+        let info = inst.op.info();
+        let fits = if info.shapes.is_empty() { inst.shape == Shape::I32 } else { info.shapes.contains(inst.shape) };
+        require!(fits, "{} is not defined for the shape {}", info.name, inst.shape);
+        let unused = &inst.args[info.operands.len()..];
+        require!(unused.iter().all(|&arg| arg == Value::NONE), "it has more than {} operands", info.operands.len());
+        self.check_immediate(inst)?;
+        let (found, expected) = (self.func.ty(value), self.role_type(info.result, inst));
+        require!(found == expected, "its result has the type {found}, not {expected}");
+        Ok(())
+    }
+
+    fn check_immediate(&self, inst: &Inst) -> Check {
+        let Inst { op, shape, imm, .. } = *inst;
+        let below = |count: usize| imm < count as u64;
+        match op.info().imm {
+            Imm::None => {
+                require!(imm == 0, "it takes no immediate");
+            }
+            Imm::Bits => {
+                let greatest = if op.info().result == Role::Bool { 1 } else { shape.lane.ones() };
+                require!(imm <= greatest, "the constant {imm:#x} has too many bits");
+            }
+            Imm::Bytes => {
+                let end = imm.saturating_add(shape.bytes() as u64);
+                require!(end <= self.func.bytes.len() as u64, "its bytes are not in the pool");
+                let sources = op.info().operands.len() * shape.bytes();
+                for &entry in self.func.bytes(inst).iter().filter(|_| sources != 0) {
+                    let is_special = matches!(entry, SHUFFLE_ZERO | SHUFFLE_ANY);
+                    require!(usize::from(entry) < sources || is_special, "the mask entry {entry} names no byte");
+                }
+            }
+            Imm::Index => {
+                require!(below(shape.lanes()), "{shape} has no lane {imm}");
+            }
+            Imm::IntCond => {
+                require!(below(IntCond::ALL.len()), "there is no condition {imm}");
+                let has_wide_lanes = shape.is_vector() && shape.lane == Lane::I64;
+                require!(!(has_wide_lanes && inst.int_cond().is_unsigned()), "{shape} has no unsigned order");
+            }
+            Imm::FloatCond => {
+                require!(below(FloatCond::ALL.len()), "there is no condition {imm}");
+            }
+            Imm::Source => {
+                require!(Shape::all().any(|source| source.pack() == imm), "there is no source shape {imm}");
+                require!(op.converts(shape, inst.source()), "it does not convert {} to {shape}", inst.source());
+            }
+            Imm::Access => {
+                require!(imm >> 32 < Region::ALL.len() as u64, "there is no region {}", imm >> 32);
+                let writes = op.info().effect != Effect::Reads;
+                require!(!(writes && inst.access().region == Region::Constant), "constants cannot be written");
+            }
+            Imm::Trap => {
+                require!(below(TrapCode::ALL.len()), "there is no trap code {imm}");
+            }
+            Imm::Call => {
+                require!(below(self.func.calls.len()), "there is no call {imm}");
+            }
+            Imm::Values | Imm::Cases => {
+                let pool = if op.info().imm == Imm::Values { self.func.lists.len() } else { self.func.cases.len() };
+                let (start, end) = (imm as u32, (imm >> 32) as u32);
+                require!(start <= end && end as usize <= pool, "its list is not in the pool");
+            }
+        }
+        Ok(())
+    }
+
+    fn role_type(&self, role: Role, inst: &Inst) -> Type {
+        match role {
+            Role::Source => inst.source().ty(),
+            Role::Address if inst.access().region == Region::Heap => Type::I32,
+            _ => role.ty(inst.shape).unwrap_or(self.pointer),
+        }
+    }
+
+    fn check_inst(&mut self, block: Block, value: Value, at: Point) -> Check {
+        let func = self.func;
+        let inst = func.inst(value);
+        let info = inst.op.info();
+        let roles = info.operands.iter().map(|&role| self.role_type(role, inst));
+        self.check_uses("operand", inst.operands(), roles, at)?;
+        match info.imm {
+            Imm::Values => {
+                self.check_uses("result", func.list_operands(inst), func.result_types().iter().copied(), at)?
+            }
+            Imm::Call => self.check_call(inst, at)?,
+            _ => {}
+        }
+        if info.effect == Effect::Terminator {
+            self.check_edge_count(inst, func.edges(block).len())?;
+            func.edges(block).try_for_each(|edge| self.check_edge(block, edge, at))?;
+        }
+        Ok(())
+    }
+
+    fn check_uses(&self, noun: &str, values: &[Value], types: impl ExactSizeIterator<Item = Type>, at: Point) -> Check {
+        require!(values.len() == types.len(), "expected {} {noun}s, found {}", types.len(), values.len());
+        for ((&value, expected), number) in values.iter().zip(types).zip(1..) {
+            let found = self.used_type(value, at).map_err(|why| format!("{noun} {number}: {why}"))?;
+            require!(found == expected, "{noun} {number} has the type {found}, not {expected}");
+        }
+        Ok(())
+    }
+
+    /// The type of `value`, if it may be used at `at`.
+    fn used_type(&self, value: Value, at: Point) -> Result<Type, String> {
+        require!(value.index() < self.func.value_count(), "the value does not exist");
+        let info = self.func.inst(value).op.info();
+        if info.effect == Effect::Unplaced && info.result != Role::Declared {
+            self.check_form(value)?;
+        } else if self.dominators.is_reachable(at.block) {
+            let definition = self.definitions[value.index()];
+            require!(definition.block != NOWHERE, "the value is defined in no block");
+            let dominates = if definition.block == at.block {
+                definition.step < at.step
+            } else {
+                self.dominators.dominates(definition.block, at.block)
+            };
+            require!(dominates, "its definition does not dominate this use");
+        }
+        Ok(self.func.ty(value))
+    }
+
+    fn check_call(&self, call: &Inst, at: Point) -> Check {
+        let (args, results) = (self.func.list_operands(call), self.func.call_results(call));
+        for (&arg, number) in args.iter().zip(1..) {
+            self.used_type(arg, at).and_then(check_declared).map_err(|why| format!("argument {number}: {why}"))?;
+        }
+        require!(call.operands().is_empty() || self.func.callee(call).index == 0, "an indirect call names no callee");
+        require!(call.op.info().effect != Effect::Terminator || results.is_empty(), "a tail call has no results");
+        if call.op == Op::CallNative {
+            require!(args.len() <= MAX_NATIVE_ARGUMENTS, "a native call has at most {MAX_NATIVE_ARGUMENTS} arguments");
+            require!(results.len() <= 1, "a native call has at most one result");
+            let all_integers = args.iter().chain(results).all(|&value| self.func.ty(value).is_int());
+            require!(all_integers, "a native call takes and gives only integers");
+        }
+        Ok(())
+    }
+
+    fn check_edge_count(&self, terminator: &Inst, found: usize) -> Check {
+        let expected = match terminator.op {
+            Op::Jump => 1,
+            Op::Branch => 2,
+            Op::Switch => {
+                let greatest = self.func.cases(terminator).iter().max().ok_or("a switch needs a default case")?;
+                found.max(*greatest as usize + 1)
+            }
+            _ => 0,
+        };
+        require!(found == expected, "expected {expected} edges, found {found}");
+        Ok(())
+    }
+
+    fn check_edge(&mut self, block: Block, edge: Edge, at: Point) -> Check {
+        let func = self.func;
+        require!(func.edge_source(edge) == block, "an edge has another block as its source");
+        let target = func.edge_target(edge);
+        let position = self.positions.get(target.index()).copied().unwrap_or(NOWHERE);
+        require!(position != NOWHERE, "an edge leads to a block that is not in the layout");
+        require!(position != 0, "an edge leads to the entry block");
+        self.check_uses("edge argument", func.edge_args(edge), func.params(target).iter().map(|&p| func.ty(p)), at)?;
+        if self.dominators.is_reachable(at.block) {
+            if position > at.block {
+                self.dominators.add_forward_edge(at.block, position);
+            } else {
+                let is_loop = self.dominators.dominates(position, at.block);
+                require!(is_loop, "an edge leads back to a block that does not dominate this one");
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Writes an artefact: a shared object, as far as tools are concerned, whose addresses equal its file offsets.
+
+use super::*;
+use crate::error::printable;
+use crate::{Error, Module, Result};
+use laneway_codegen::ir::Type;
+use laneway_codegen::{Arch, Image};
+use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
+use object::{Endianness, elf};
+
+struct Section<'a> {
+    name: &'static str,
+    bytes: &'a [u8],
+    flags: elf::SectionFlags,
+    alignment: u64,
+}
+
+pub(crate) fn write(module: &Module) -> Result<Vec<u8>> {
+    let code = &module.code().info;
+    let machine = match code.target.arch() {
+        Arch::X64 => elf::EM_X86_64,
+        other => return Err(Error::Target(format!("there is no artefact format for {other:?}"))),
+    };
+    let (text, rodata) = module.code().bytes().split_at(code.code_len);
+    let info = format!("{}{}\n", fingerprint(), code.target);
+    let functions = pairs(code.functions.iter().map(|function| [function.start, function.end]));
+    let frames = pairs(code.frames.iter().map(|row| [row.offset, row.depth]));
+
+    let mapped = |name, bytes, flags| Section { name, bytes, flags, alignment: Image::ALIGNMENT as u64 };
+    let unmapped = |name, bytes| Section { name, bytes, flags: Default::default(), alignment: 1 };
+    let sections = [
+        mapped(TEXT, text, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+        mapped(RODATA, rodata, elf::SHF_ALLOC),
+        unmapped(INFO, info.as_bytes()),
+        unmapped(FUNCTIONS, &functions),
+        unmapped(FRAMES, &frames),
+        unmapped(WASM, module.wasm()),
+    ];
+    let written = write_elf(module, machine, &sections, &symbol_names(module));
+    let mut file = written.map_err(|cause| Error::Resource(format!("cannot write the artefact: {cause}")))?;
+    file.extend(crc32fast::hash(&file).to_le_bytes());
+    Ok(file)
+}
+
+fn pairs(items: impl Iterator<Item = [u32; 2]>) -> Vec<u8> {
+    items.flatten().flat_map(u32::to_le_bytes).collect()
+}
+
+/// The index keeps apart functions of one name.
+fn symbol_names(module: &Module) -> Vec<String> {
+    let info = module.info();
+    let name = |index| match info.function_names.get(&index) {
+        Some(name) => format!("wasm[{index}]::{}", printable(name)),
+        None => format!("wasm[{index}]"),
+    };
+    (info.imported_functions()..info.functions.len() as u32).map(name).collect()
+}
+
+/// The first section is the code, and the second follows it without a gap.
+fn write_elf(
+    module: &Module,
+    machine: elf::Machine,
+    sections: &[Section<'_>],
+    symbols: &[String],
+) -> object::write::Result<Vec<u8>> {
+    let code = &module.code().info;
+    let mut file = Vec::new();
+    let mut writer = Writer::new(Endianness::Little, code.target.pointer_type() == Type::I64, &mut file);
+
+    writer.reserve_file_header();
+    writer.reserve_program_headers(1);
+    let mut reserve = |section: &Section<'_>| {
+        let offset = writer.reserve(section.bytes.len() as u64, section.alignment);
+        (offset, writer.reserve_section_index(), writer.add_section_name(section.name.as_bytes()))
+    };
+    let placed: Vec<_> = sections.iter().map(&mut reserve).collect();
+    let (text_offset, text_index, _) = placed[0];
+    writer.reserve_null_symbol_index();
+    let mut symbol_names = Vec::new();
+    for name in symbols {
+        writer.reserve_symbol_index(Some(text_index));
+        symbol_names.push(writer.add_string(name.as_bytes()));
+    }
+    writer.reserve_symtab_section_index();
+    writer.reserve_symtab();
+    writer.reserve_strtab_section_index();
+    writer.reserve_strtab()?;
+    writer.reserve_shstrtab_section_index();
+    writer.reserve_shstrtab()?;
+    writer.reserve_section_headers();
+
+    writer.write_file_header(&FileHeader {
+        os_abi: elf::ELFOSABI_NONE,
+        abi_version: 0,
+        e_type: elf::ET_DYN,
+        e_machine: machine,
+        e_entry: 0,
+        e_flags: Default::default(),
+    })?;
+    let image_len = module.code().bytes().len() as u64;
+    writer.write_align_program_headers();
+    writer.write_program_header(&ProgramHeader {
+        p_type: elf::PT_LOAD,
+        p_flags: elf::PF_R | elf::PF_X,
+        p_offset: text_offset,
+        p_vaddr: text_offset,
+        p_paddr: text_offset,
+        p_filesz: image_len,
+        p_memsz: image_len,
+        p_align: Image::ALIGNMENT as u64,
+    });
+    for (section, &(offset, ..)) in sections.iter().zip(&placed) {
+        writer.pad_until(offset);
+        writer.write(section.bytes);
+    }
+    writer.write_null_symbol();
+    for (function, name) in code.functions.iter().zip(symbol_names) {
+        writer.write_symbol(&Sym {
+            section: Some(text_index.0),
+            st_name: writer.string_offset(Some(name)),
+            st_info: elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_FUNC),
+            st_other: Default::default(),
+            st_shndx: Default::default(),
+            st_value: text_offset + u64::from(function.start),
+            st_size: function.len() as u64,
+        });
+    }
+    writer.write_strtab();
+    writer.write_shstrtab();
+
+    writer.write_null_section_header();
+    for (section, &(offset, _, name)) in sections.iter().zip(&placed) {
+        writer.write_section_header(&SectionHeader {
+            sh_name: writer.section_name_offset(Some(name)),
+            sh_type: elf::SHT_PROGBITS,
+            sh_flags: section.flags,
+            sh_addr: if section.flags.contains(elf::SHF_ALLOC) { offset } else { 0 },
+            sh_offset: offset,
+            sh_size: section.bytes.len() as u64,
+            sh_link: 0,
+            sh_info: 0,
+            sh_addralign: section.alignment,
+            sh_entsize: 0,
+        });
+    }
+    // Only the null symbol is local.
+    writer.write_symtab_section_header(1);
+    writer.write_strtab_section_header();
+    writer.write_shstrtab_section_header();
+    Ok(file)
+}

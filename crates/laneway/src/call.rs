@@ -1,0 +1,163 @@
+//! Calls from the host into guests, and how they end early: by a trap, a host's error or a host's panic.
+
+use crate::code::Code;
+use crate::os::{self, Fault, GuestStack, Position, Registers};
+use crate::store::{StoreCore, StoreInner};
+use crate::trap::MAX_FRAMES;
+use crate::{Error, Frame, Func, Module, Result, Trap, TrapCode};
+use std::any::Any;
+use std::cell::Cell;
+use std::ops::Range;
+
+thread_local! {
+    /// The thread's innermost activation, or null.
+    static CURRENT: Cell<*const Activation> = const { Cell::new(std::ptr::null()) };
+
+    /// The code addresses of the frames at the last fault. The signal handler may not allocate.
+    static FAULT_FRAMES: [Cell<usize>; MAX_FRAMES] = const { [const { Cell::new(0) }; MAX_FRAMES] };
+}
+
+/// One call from the host that has not yet returned.
+pub(crate) struct Activation {
+    /// Points to the whole `StoreInner`, which the caller has lent for the call.
+    pub store: *mut StoreCore,
+    /// The guest stack with its guard.
+    stack: Range<usize>,
+    entry_sp: Cell<usize>,
+    failure: Cell<Option<Failure>>,
+}
+
+/// Why a call ended early.
+pub(crate) enum Failure {
+    /// A trap, with the number of `FAULT_FRAMES` that belong to it.
+    Fault(TrapCode, usize),
+    Error(Error),
+    Panic(Box<dyn Any + Send>),
+}
+
+/// Calls `func`, leaving its results in `registers` and the overflow area.
+///
+/// # Safety
+/// Those hold arguments that fit the function's signature and belong to the store.
+pub(crate) unsafe fn invoke<T>(store: &mut StoreInner<T>, func: Func, registers: &mut Registers) -> Result<()> {
+    let record = store.core.resolve(func.0)?;
+    // SAFETY: the record is the store's, and the caller vouches for the arguments.
+    unsafe { run(std::ptr::from_mut(store).cast(), record, registers) }
+}
+
+unsafe fn run(store: *mut StoreCore, record: usize, registers: &mut Registers) -> Result<()> {
+    let outer = CURRENT.get();
+    // A call from a host function goes on using the stack that it runs on, so one limit covers all recursion.
+    let here = &raw const outer as usize;
+    // SAFETY: an activation is current only while it lives.
+    let shared_stack = unsafe { outer.as_ref() }.map(|outer| outer.stack.clone()).filter(|stack| stack.contains(&here));
+    let (stack, own_stack) = match shared_stack {
+        Some(stack) => (stack, None),
+        None => {
+            // SAFETY: the caller has lent the store.
+            let size = unsafe { &*store }.engine.stack_size();
+            let stack = GuestStack::take(size).map_err(Error::cannot("map a stack for the guest"))?;
+            (stack.addresses(), Some(stack))
+        }
+    };
+    let stack_top = if own_stack.is_some() { stack.end } else { 0 };
+    let activation = Activation { store, stack, entry_sp: Cell::new(0), failure: Cell::new(None) };
+
+    CURRENT.set(&activation);
+    // SAFETY: the record and arguments are the caller's promise, and the stack is a guest stack. Nothing unwinds out
+    // of `enter`, and the frames that an early end abandons are the guest's, which have nothing to drop.
+    unsafe { os::enter(registers, record as *const _, stack_top, activation.entry_sp.as_ptr()) };
+    CURRENT.set(outer);
+    if let Some(stack) = own_stack {
+        stack.put_back();
+    }
+
+    match activation.failure.take() {
+        None => Ok(()),
+        Some(Failure::Error(error)) => Err(error),
+        Some(Failure::Panic(payload)) => std::panic::resume_unwind(payload),
+        Some(Failure::Fault(code, depth)) => {
+            // SAFETY: the guest has ended, so nothing else uses the store.
+            let store = unsafe { &*store };
+            let mut trap = Trap::from(code);
+            FAULT_FRAMES.with(|pcs| trap.frames.extend(pcs[..depth].iter().filter_map(|pc| frame_at(store, pc.get()))));
+            Err(trap.into())
+        }
+    }
+}
+
+impl Activation {
+    pub fn current() -> *const Activation {
+        CURRENT.get()
+    }
+
+    /// Records why the call ends, and gives the stack pointer by which to end it.
+    pub fn fail(&self, failure: Failure) -> usize {
+        self.failure.set(Some(failure));
+        self.entry_sp.get()
+    }
+
+    /// Adds this activation's frames to a trap that is leaving a host function.
+    ///
+    /// # Safety
+    /// `caller` is where that function would return to, and it no longer uses the store.
+    pub unsafe fn extend_backtrace(&self, trap: &mut Trap, caller: Position) {
+        // SAFETY: the store is not in use, and the position is that of a live frame.
+        let (store, pcs) = unsafe { (&*self.store, walk(&*self.store, caller, true)) };
+        let room = MAX_FRAMES - trap.frames.len();
+        trap.frames.extend(pcs.take(room).filter_map(|pc| frame_at(store, pc)));
+    }
+}
+
+/// Decides, inside the signal handler, whether a fault is a trap. If so, gives the stack pointer that ends the call.
+pub(crate) fn catch_fault(fault: Fault, at: Position) -> Option<usize> {
+    // SAFETY: an activation is current only while it lives.
+    let activation = unsafe { CURRENT.get().as_ref()? };
+    // SAFETY: faults are synchronous, and the store's lists change only in runtime code that does not fault.
+    let store = unsafe { &*activation.store };
+    let at_host_call = at.pc == os::host_call_address();
+    let code = if at_host_call { None } else { Some(code_at(store, at.pc)?) };
+    let trap = match fault {
+        Fault::Instruction => code?.trap_at(at.pc)?,
+        Fault::Access { address } if activation.stack.contains(&address) => TrapCode::StackOverflow,
+        Fault::Access { address } => {
+            store.memories.iter().find(|memory| memory.reservation().contains(&address))?;
+            TrapCode::MemoryOutOfBounds
+        }
+    };
+    // SAFETY: the position is in guest code, or at the start of the host-call routine, where only the return address
+    // has been pushed.
+    let pcs = unsafe { walk(store, if at_host_call { Position::after_return(at.sp) } else { at }, at_host_call) };
+    let depth = FAULT_FRAMES.with(|frames| frames.iter().zip(pcs).map(|(frame, pc)| frame.set(pc)).count());
+    Some(activation.fail(Failure::Fault(trap, depth)))
+}
+
+/// An address inside each guest function from `start` outwards, up to the routine that entered the guest.
+///
+/// # Safety
+/// `start` is a position on this thread's stack, whose frames stay in place while the iterator is used.
+unsafe fn walk(store: &StoreCore, start: Position, is_return_address: bool) -> impl Iterator<Item = usize> {
+    let mut next = (start, is_return_address);
+    std::iter::from_fn(move || {
+        let (position, is_return_address) = next;
+        // A return address may lie just past the end of the function that made the call.
+        let pc = position.pc - usize::from(is_return_address);
+        let slot = position.sp + code_at(store, pc)?.return_address_distance(pc)?;
+        // SAFETY: the image says that the function's return address is there.
+        next = (unsafe { Position::after_return(slot) }, true);
+        Some(pc)
+    })
+}
+
+fn module_at(store: &StoreCore, pc: usize) -> Option<&Module> {
+    store.instances.iter().map(|instance| &instance.module).find(|module| module.code().contains(pc))
+}
+
+fn code_at(store: &StoreCore, pc: usize) -> Option<&Code> {
+    module_at(store, pc).map(Module::code)
+}
+
+fn frame_at(store: &StoreCore, pc: usize) -> Option<Frame> {
+    let module = module_at(store, pc)?;
+    Some(Frame::of_body(module.info(), module.code().body_at(pc)?))
+}

@@ -1,0 +1,68 @@
+//! The memory that compiled code shares with the runtime. `laneway_wasm::layout` describes it from the other side.
+
+use std::cell::UnsafeCell;
+
+/// The start of every context, an instance's or a host function's.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) struct Header {
+    pub memory_base: usize,
+    pub overflow_area: usize,
+    /// The index in the store of the instance that the context belongs to, or `NO_INSTANCE`.
+    pub instance: usize,
+}
+
+pub(crate) const NO_INSTANCE: usize = usize::MAX;
+
+/// What a function reference points to.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) struct FuncRecord {
+    pub code: usize,
+    pub context: usize,
+    pub signature: u32,
+}
+
+/// Where compiled code finds the elements of a table that may grow.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) struct TableRecord {
+    pub base: usize,
+    pub length: u32,
+}
+
+/// Zeroed, 16-byte aligned bytes at a fixed address, which compiled code reads and writes.
+pub(crate) struct SharedBytes(Vec<UnsafeCell<Aligned>>);
+
+#[repr(C, align(16))]
+struct Aligned(u128);
+
+impl SharedBytes {
+    pub fn new(size: usize) -> Self {
+        SharedBytes((0..size.div_ceil(16)).map(|_| UnsafeCell::new(Aligned(0))).collect())
+    }
+
+    pub fn holding<V: Copy>(value: V) -> Self {
+        let bytes = SharedBytes::new(size_of::<V>());
+        bytes.write(0, value);
+        bytes
+    }
+
+    pub fn address(&self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    #[inline]
+    pub fn write<V: Copy>(&self, offset: u32, value: V) {
+        assert!(offset as usize + size_of::<V>() <= size_of_val(&*self.0));
+        // SAFETY: the bytes are in bounds and inside `UnsafeCell`s, and no reference to them is ever handed out.
+        unsafe { ((self.address() + offset as usize) as *mut V).write_unaligned(value) }
+    }
+
+    /// Reads the 16 bytes at `16 * index`.
+    #[inline]
+    pub fn cell(&self, index: usize) -> u128 {
+        // SAFETY: the type is not `Sync`, so nothing writes the cell meanwhile.
+        unsafe { (*self.0[index].get()).0 }
+    }
+}

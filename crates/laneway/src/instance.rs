@@ -1,0 +1,143 @@
+//! Instances and their exports.
+
+use crate::context::SharedBytes;
+use crate::error::printable;
+use crate::store::{Handle, StoreCore, core};
+use crate::{AsStore, Error, ExternType, Func, Global, Memory, Module, Result, Table, TypedFunc, WasmTyList};
+use laneway_wasm::{Export, ExternKind};
+use std::ops::Range;
+
+/// Something that an instance imports or exports.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extern {
+    Func(Func),
+    Table(Table),
+    Memory(Memory),
+    Global(Global),
+}
+
+macro_rules! extern_cases {
+    ($($case:ident $into:ident $get:ident;)*) => {$(
+        impl From<$case> for Extern {
+            fn from(handle: $case) -> Extern {
+                Extern::$case(handle)
+            }
+        }
+
+        impl Extern {
+            pub fn $into(self) -> Option<$case> {
+                if let Extern::$case(handle) = self { Some(handle) } else { None }
+            }
+        }
+
+        impl Instance {
+            /// The export of this name, if there is one and it is of this kind.
+            #[track_caller]
+            pub fn $get(&self, store: &impl AsStore, name: &str) -> Option<$case> {
+                self.get_export(store, name)?.$into()
+            }
+        }
+    )*};
+}
+
+extern_cases! {
+    Func into_func get_func;
+    Table into_table get_table;
+    Memory into_memory get_memory;
+    Global into_global get_global;
+}
+
+impl Extern {
+    #[track_caller]
+    pub fn ty(&self, store: &impl AsStore) -> ExternType {
+        match self {
+            Extern::Func(func) => ExternType::Func(func.ty(store)),
+            Extern::Table(table) => ExternType::Table(table.ty(store)),
+            Extern::Memory(memory) => ExternType::Memory(memory.ty(store)),
+            Extern::Global(global) => ExternType::Global(global.ty(store)),
+        }
+    }
+
+    pub(crate) fn handle(&self) -> Handle {
+        match *self {
+            Extern::Func(Func(handle))
+            | Extern::Table(Table(handle))
+            | Extern::Memory(Memory(handle))
+            | Extern::Global(Global(handle)) => handle,
+        }
+    }
+}
+
+/// An instance as its store holds it.
+pub(crate) struct InstanceState {
+    pub module: Module,
+    pub context: SharedBytes,
+    /// The store's index for each of the module's tables, memories and globals.
+    pub tables: Vec<usize>,
+    pub memories: Vec<usize>,
+    pub globals: Vec<usize>,
+    /// The references of each element segment. A dropped segment is empty.
+    pub elements: Vec<Vec<usize>>,
+    /// Where each data segment lies in the module's bytes. A dropped segment is empty.
+    pub data: Vec<Range<usize>>,
+}
+
+impl InstanceState {
+    pub fn function_reference(&self, index: u32) -> usize {
+        self.context.address() + self.module.layout().function_record(index) as usize
+    }
+
+    pub fn export(&self, store: &StoreCore, name: &str) -> Option<Extern> {
+        Some(self.resolve_export(store, self.module.export_named(name)?))
+    }
+
+    fn resolve_export(&self, store: &StoreCore, export: &Export) -> Extern {
+        let index = export.index as usize;
+        match export.kind {
+            ExternKind::Func => Func(store.handle(self.function_reference(export.index))).into(),
+            ExternKind::Table => Table(store.handle(self.tables[index])).into(),
+            ExternKind::Memory => Memory(store.handle(self.memories[index])).into(),
+            ExternKind::Global => Global(store.handle(self.globals[index])).into(),
+        }
+    }
+}
+
+/// An instantiated module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Instance(pub(crate) Handle);
+
+impl Instance {
+    /// Instantiates a module with its imports given in order, and runs its start function.
+    /// A [`Linker`](crate::Linker) finds the imports by name.
+    pub fn new(store: &mut impl AsStore, module: &Module, imports: &[Extern]) -> Result<Instance> {
+        crate::instantiate::instantiate(store, module, imports)
+    }
+
+    #[track_caller]
+    pub fn get_export(&self, store: &impl AsStore, name: &str) -> Option<Extern> {
+        let store = core(store);
+        store.instances[store.expect(self.0)].export(store, name)
+    }
+
+    /// The exports with their names, in the module's order.
+    #[track_caller]
+    pub fn exports<'a, S: AsStore>(
+        &self,
+        store: &'a S,
+    ) -> impl ExactSizeIterator<Item = (&'a str, Extern)> + use<'a, S> {
+        let store = core(store);
+        let state = &store.instances[store.expect(self.0)];
+        state.module.info().exports.iter().map(|export| (&*export.name, state.resolve_export(store, export)))
+    }
+
+    /// The exported function of this name, checked against Rust types.
+    pub fn get_typed_func<Params: WasmTyList, Results: WasmTyList>(
+        &self,
+        store: &impl AsStore,
+        name: &str,
+    ) -> Result<TypedFunc<Params, Results>> {
+        core(store).resolve(self.0)?;
+        let missing = || Error::Usage(format!("the module exports no function `{}`", printable(name)));
+        self.get_func(store, name).ok_or_else(missing)?.typed(store)
+    }
+}

@@ -1,0 +1,65 @@
+//! Laneway's embedding API and runtime: compile WebAssembly modules, link them to the host, and run them.
+//!
+//! ```
+//! use laneway::{Engine, Linker, Module, Store};
+//!
+//! let engine = Engine::default();
+//! let module = Module::new(
+//!     &engine,
+//!     r#"(module
+//!          (import "host" "double" (func $double (param i32) (result i32)))
+//!          (func (export "quadruple") (param i32) (result i32) (call $double (call $double (local.get 0)))))"#,
+//! )?;
+//! let mut linker = Linker::new();
+//! linker.func_wrap("host", "double", |x: i32| 2 * x);
+//! let mut store = Store::new(&engine, ());
+//! let instance = linker.instantiate(&mut store, &module)?;
+//! let quadruple = instance.get_typed_func::<i32, i32>(&store, "quadruple")?;
+//! assert_eq!(quadruple.call(&mut store, 5)?, 20);
+//! # Ok::<(), laneway::Error>(())
+//! ```
+//!
+//! A [`Store`] owns everything that is instantiated in it. [`Instance`], [`Func`], [`Memory`], [`Table`], [`Global`]
+//! and [`ExternRef`] are small handles into it. Given another store's handle, a method that returns a [`Result`]
+//! gives [`Error::Usage`], and any other panics.
+
+mod artefact;
+mod call;
+mod code;
+mod compile;
+mod context;
+mod engine;
+mod error;
+mod func;
+mod global;
+mod host;
+mod instance;
+mod instantiate;
+mod libcalls;
+mod linker;
+mod memory;
+mod module;
+mod os;
+mod signature;
+mod store;
+mod table;
+mod trap;
+mod typed;
+mod value;
+
+pub use compile::Progress;
+pub use engine::{Config, Engine};
+pub use error::{Error, LinkError, Result};
+pub use func::Func;
+pub use global::Global;
+pub use host::Caller;
+pub use instance::{Extern, Instance};
+pub use laneway_wasm::{ExternType, FuncType, GlobalType, MemoryType, Mutability, RefType, TableType, ValType};
+pub use linker::Linker;
+pub use memory::Memory;
+pub use module::{ExportType, ImportType, Module};
+pub use store::{AsStore, Store};
+pub use table::Table;
+pub use trap::{Frame, Trap, TrapCode};
+pub use typed::{HostResult, IntoFunc, TypedFunc, WasmTy, WasmTyList};
+pub use value::{ExternRef, Val};

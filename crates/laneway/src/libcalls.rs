@@ -1,0 +1,116 @@
+//! The operations on memories, tables and segments that compiled code leaves to the runtime.
+
+use crate::call::Activation;
+use crate::context::Header;
+use crate::store::StoreCore;
+use laneway_wasm::layout::Libcall;
+use std::ops::Range;
+
+fn span(start: u32, length: u32) -> Option<Range<usize>> {
+    Some(start as usize..(start as usize).checked_add(length as usize)?)
+}
+
+fn copy<V: Copy>(target: &mut [V], to: u32, source: &[V], from: u32, length: u32) -> Option<()> {
+    target.get_mut(span(to, length)?)?.copy_from_slice(source.get(span(from, length)?)?);
+    Some(())
+}
+
+/// Indices other than `instance` are the module's. An operation that gives `None` has changed nothing.
+impl StoreCore {
+    fn memory_grow(&mut self, instance: usize, memory: u32, pages: u32) -> Option<u32> {
+        self.memories[self.instances[instance].memories[memory as usize]].grow(pages).ok()
+    }
+
+    pub(crate) fn memory_init(
+        &mut self,
+        instance: usize,
+        memory: u32,
+        segment: u32,
+        to: u32,
+        from: u32,
+        length: u32,
+    ) -> Option<()> {
+        let state = &self.instances[instance];
+        let source = &state.module.wasm()[state.data[segment as usize].clone()];
+        copy(self.memories[state.memories[memory as usize]].bytes_mut(), to, source, from, length)
+    }
+
+    pub(crate) fn data_drop(&mut self, instance: usize, segment: u32) {
+        self.instances[instance].data[segment as usize] = 0..0;
+    }
+
+    fn table_grow(&mut self, instance: usize, table: u32, reference: usize, count: u32) -> Option<u32> {
+        self.tables[self.instances[instance].tables[table as usize]].grow(count, reference).ok()
+    }
+
+    fn table_fill(&mut self, instance: usize, table: u32, to: u32, reference: usize, length: u32) -> Option<()> {
+        let elements = self.tables[self.instances[instance].tables[table as usize]].elements_mut();
+        elements.get_mut(span(to, length)?)?.fill(reference);
+        Some(())
+    }
+
+    fn table_copy(&mut self, instance: usize, target: u32, source: u32, to: u32, from: u32, length: u32) -> Option<()> {
+        let tables = [target, source].map(|table| self.instances[instance].tables[table as usize]);
+        if let Ok([target, source]) = self.tables.get_disjoint_mut(tables) {
+            return copy(target.elements_mut(), to, source.elements_mut(), from, length);
+        }
+        let elements = self.tables[tables[0]].elements_mut();
+        elements.get(span(to.max(from), length)?)?;
+        elements.copy_within(span(from, length)?, to as usize);
+        Some(())
+    }
+
+    pub(crate) fn table_init(
+        &mut self,
+        instance: usize,
+        table: u32,
+        segment: u32,
+        to: u32,
+        from: u32,
+        length: u32,
+    ) -> Option<()> {
+        let state = &self.instances[instance];
+        let target = self.tables[state.tables[table as usize]].elements_mut();
+        copy(target, to, &state.elements[segment as usize], from, length)
+    }
+
+    pub(crate) fn elem_drop(&mut self, instance: usize, segment: u32) {
+        self.instances[instance].elements[segment as usize] = Vec::new();
+    }
+}
+
+/// The address of a C function that calls the store's method, and turns its outcome into what compiled code expects.
+macro_rules! entry {
+    ($method:ident($($argument:ident: $ty:ty),*) => $convert:expr) => {{
+        unsafe extern "C" fn entry(context: &Header, $($argument: $ty),*) -> u32 {
+            // SAFETY: only guests call this, and they run inside an activation that has the store to itself.
+            let store = unsafe { &mut *(*Activation::current()).store };
+            $convert(store.$method(context.instance, $($argument),*))
+        }
+        entry as *const () as usize
+    }};
+}
+
+pub(crate) fn address(libcall: Libcall) -> usize {
+    fn status(outcome: Option<()>) -> u32 {
+        outcome.is_some().into()
+    }
+    fn size(outcome: Option<u32>) -> u32 {
+        outcome.unwrap_or(u32::MAX)
+    }
+    fn nothing((): ()) -> u32 {
+        0
+    }
+    match libcall {
+        Libcall::Memmove => libc::memmove as *const () as usize,
+        Libcall::Memset => libc::memset as *const () as usize,
+        Libcall::MemoryGrow => entry!(memory_grow(memory: u32, pages: u32) => size),
+        Libcall::MemoryInit => entry!(memory_init(memory: u32, segment: u32, to: u32, from: u32, n: u32) => status),
+        Libcall::DataDrop => entry!(data_drop(segment: u32) => nothing),
+        Libcall::TableGrow => entry!(table_grow(table: u32, reference: usize, count: u32) => size),
+        Libcall::TableFill => entry!(table_fill(table: u32, to: u32, reference: usize, n: u32) => status),
+        Libcall::TableCopy => entry!(table_copy(target: u32, source: u32, to: u32, from: u32, n: u32) => status),
+        Libcall::TableInit => entry!(table_init(table: u32, segment: u32, to: u32, from: u32, n: u32) => status),
+        Libcall::ElemDrop => entry!(elem_drop(segment: u32) => nothing),
+    }
+}

@@ -1,0 +1,83 @@
+//! Finds a module's imports by name.
+
+use crate::host::HostFunc;
+use crate::instantiate::link_error;
+use crate::store::inner_mut;
+use crate::{AsStore, Caller, Extern, FuncType, Instance, IntoFunc, Module, Result, Val};
+use std::collections::HashMap;
+
+/// Definitions by module and name. A later definition replaces an earlier one of the same name.
+///
+/// Functions given to [`func_new`](Self::func_new) and [`func_wrap`](Self::func_wrap) serve any number of stores.
+pub struct Linker<T> {
+    modules: HashMap<Box<str>, HashMap<Box<str>, Definition<T>>>,
+}
+
+enum Definition<T> {
+    Extern(Extern),
+    Host(HostFunc<T>),
+}
+
+impl<T> Default for Linker<T> {
+    fn default() -> Self {
+        Linker { modules: HashMap::new() }
+    }
+}
+
+impl<T: 'static> Linker<T> {
+    pub fn new() -> Self {
+        Linker::default()
+    }
+
+    fn insert(&mut self, module: &str, name: &str, definition: Definition<T>) -> &mut Self {
+        self.modules.entry(module.into()).or_default().insert(name.into(), definition);
+        self
+    }
+
+    pub fn define(&mut self, module: &str, name: &str, item: impl Into<Extern>) -> &mut Self {
+        self.insert(module, name, Definition::Extern(item.into()))
+    }
+
+    /// Defines a host function as [`Func::new`](crate::Func::new) does.
+    pub fn func_new(
+        &mut self,
+        module: &str,
+        name: &str,
+        ty: FuncType,
+        body: impl Fn(Caller<'_, T>, &[Val], &mut [Val]) -> Result<()> + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.insert(module, name, Definition::Host(HostFunc::untyped(ty, body)))
+    }
+
+    /// Defines a host function as [`Func::wrap`](crate::Func::wrap) does.
+    pub fn func_wrap<Params, Results>(
+        &mut self,
+        module: &str,
+        name: &str,
+        body: impl IntoFunc<T, Params, Results>,
+    ) -> &mut Self {
+        self.insert(module, name, Definition::Host(body.into_host_func()))
+    }
+
+    /// Defines each export of `instance` under the name `module`.
+    #[track_caller]
+    pub fn instance(&mut self, store: &impl AsStore<Data = T>, module: &str, instance: Instance) -> &mut Self {
+        for (name, export) in instance.exports(store) {
+            self.define(module, name, export);
+        }
+        self
+    }
+
+    /// Instantiates a module and runs its start function.
+    pub fn instantiate(&self, store: &mut impl AsStore<Data = T>, module: &Module) -> Result<Instance> {
+        let resolve = module.info().imports.iter().map(|import| {
+            match self.modules.get(&import.module).and_then(|names| names.get(&import.name)) {
+                Some(Definition::Extern(item)) => Ok(*item),
+                Some(Definition::Host(func)) => Ok(func.clone().add_to(inner_mut(store)).into()),
+                None => Err(link_error(module, import, None)),
+            }
+        });
+        let imports = resolve.collect::<Result<Vec<_>>>()?;
+        Instance::new(store, module, &imports)
+    }
+}

@@ -1,0 +1,15 @@
+//! Everything that depends on the operating system. What also depends on the CPU is in the `cpu` module's file.
+
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+compile_error!("Laneway's runtime supports only Linux on x86-64");
+
+#[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
+mod cpu;
+mod mapping;
+mod signals;
+mod stack;
+
+pub(crate) use cpu::{PLACES, Position, Registers, enter, host_call_address};
+pub(crate) use mapping::{Access, Mapping};
+pub(crate) use signals::Fault;
+pub(crate) use stack::GuestStack;

@@ -1,0 +1,161 @@
+//! The store: the owner of instances and of all that they define.
+
+use crate::context::SharedBytes;
+use crate::global::GlobalCell;
+use crate::host::HostContext;
+use crate::instance::InstanceState;
+use crate::memory::LinearMemory;
+use crate::signature::{OVERFLOW_CELLS, Signatures};
+use crate::table::TableState;
+use crate::{Engine, Error, Result, Val};
+use std::any::Any;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Owns instances, their memories, tables and globals, and the embedder's data. It frees them only when dropped.
+pub struct Store<T> {
+    inner: Box<StoreInner<T>>,
+}
+
+/// A pointer to one of these is also a pointer to its core.
+#[repr(C)]
+pub struct StoreInner<T> {
+    pub(crate) core: StoreCore,
+    pub(crate) data: T,
+    /// Host functions both read and write a `T`, so a store must not be coerced to a supertype's.
+    invariant: PhantomData<fn(T) -> T>,
+}
+
+/// The part of a store that does not depend on the embedder's type. Its lists only grow.
+pub struct StoreCore {
+    pub(crate) id: StoreId,
+    pub(crate) engine: Engine,
+    pub(crate) overflow_area: SharedBytes,
+    pub(crate) signatures: Signatures,
+    pub(crate) instances: Vec<InstanceState>,
+    pub(crate) memories: Vec<LinearMemory>,
+    pub(crate) tables: Vec<TableState>,
+    pub(crate) globals: Vec<GlobalCell>,
+    pub(crate) host_contexts: Vec<Arc<HostContext>>,
+    pub(crate) extern_data: Vec<Box<dyn Any + Send + Sync>>,
+    /// Lent to untyped host functions for their arguments and results.
+    pub(crate) spare_values: Vec<Val>,
+}
+
+/// Never the same for two stores of a process.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct StoreId(u64);
+
+/// An index or address that has meaning in one store only.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Handle {
+    store: StoreId,
+    place: usize,
+}
+
+impl StoreCore {
+    pub(crate) fn handle(&self, place: usize) -> Handle {
+        Handle { store: self.id, place }
+    }
+
+    /// The index or address in a handle, if the handle is this store's.
+    #[inline]
+    pub(crate) fn resolve(&self, handle: Handle) -> Result<usize> {
+        if handle.store == self.id { Ok(handle.place) } else { Err(wrong_store()) }
+    }
+
+    /// As `resolve`, for methods that cannot return an error.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn expect(&self, handle: Handle) -> usize {
+        assert!(handle.store == self.id, "{}", wrong_store());
+        handle.place
+    }
+}
+
+#[cold]
+fn wrong_store() -> Error {
+    Error::Usage("an object was used with a store that it does not belong to".into())
+}
+
+/// Appends to one of a store's lists and gives the new item's index.
+pub(crate) fn append<V>(list: &mut Vec<V>, item: V) -> usize {
+    list.push(item);
+    list.len() - 1
+}
+
+impl<T> Store<T> {
+    pub fn new(engine: &Engine, data: T) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let core = StoreCore {
+            id: StoreId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            engine: engine.clone(),
+            overflow_area: SharedBytes::new(16 * OVERFLOW_CELLS),
+            signatures: Signatures::default(),
+            instances: Vec::new(),
+            memories: Vec::new(),
+            tables: Vec::new(),
+            globals: Vec::new(),
+            host_contexts: Vec::new(),
+            extern_data: Vec::new(),
+            spare_values: Vec::new(),
+        };
+        Store { inner: Box::new(StoreInner { core, data, invariant: PhantomData }) }
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.inner.core.engine
+    }
+
+    pub fn data(&self) -> &T {
+        &self.inner.data
+    }
+
+    pub fn data_mut(&mut self) -> &mut T {
+        &mut self.inner.data
+    }
+
+    pub fn into_data(self) -> T {
+        self.inner.data
+    }
+}
+
+/// Access to a store: a [`Store`] itself, or the [`Caller`](crate::Caller) of a host function.
+pub trait AsStore {
+    /// The embedder's data.
+    type Data: 'static;
+
+    #[doc(hidden)]
+    fn inner(&self, _: Private) -> &StoreInner<Self::Data>;
+
+    #[doc(hidden)]
+    fn inner_mut(&mut self, _: Private) -> &mut StoreInner<Self::Data>;
+}
+
+/// Other crates can neither name nor make this, so they cannot implement `AsStore` or swap out a running store.
+pub struct Private(pub(crate) ());
+
+impl<T: 'static> AsStore for Store<T> {
+    type Data = T;
+
+    fn inner(&self, _: Private) -> &StoreInner<T> {
+        &self.inner
+    }
+
+    fn inner_mut(&mut self, _: Private) -> &mut StoreInner<T> {
+        &mut self.inner
+    }
+}
+
+pub(crate) fn core(store: &impl AsStore) -> &StoreCore {
+    &store.inner(Private(())).core
+}
+
+pub(crate) fn core_mut(store: &mut impl AsStore) -> &mut StoreCore {
+    &mut inner_mut(store).core
+}
+
+pub(crate) fn inner_mut<S: AsStore>(store: &mut S) -> &mut StoreInner<S::Data> {
+    store.inner_mut(Private(()))
+}

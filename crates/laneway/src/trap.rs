@@ -1,0 +1,152 @@
+//! Traps and their backtraces.
+
+use crate::error::printable;
+use laneway_codegen::ir;
+use laneway_wasm::ModuleInfo;
+use std::fmt;
+
+/// The most frames that a backtrace holds.
+pub(crate) const MAX_FRAMES: usize = 100;
+
+/// Why a guest trapped. It prints as the specification's test suite words it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TrapCode {
+    Unreachable,
+    MemoryOutOfBounds,
+    TableOutOfBounds,
+    /// An indirect call's index is past the end of its table.
+    UndefinedElement,
+    /// An indirect call's table entry is null.
+    UninitializedElement,
+    BadSignature,
+    IntegerOverflow,
+    IntegerDivisionByZero,
+    BadConversionToInteger,
+    UnalignedAtomic,
+    AtomicWaitOnUnsharedMemory,
+    StackOverflow,
+}
+
+impl TrapCode {
+    pub(crate) fn from_ir(code: ir::TrapCode) -> Option<TrapCode> {
+        Some(match code {
+            ir::TrapCode::Unreachable => TrapCode::Unreachable,
+            ir::TrapCode::MemoryOutOfBounds => TrapCode::MemoryOutOfBounds,
+            ir::TrapCode::TableOutOfBounds => TrapCode::TableOutOfBounds,
+            ir::TrapCode::UndefinedElement => TrapCode::UndefinedElement,
+            ir::TrapCode::UninitializedElement => TrapCode::UninitializedElement,
+            ir::TrapCode::BadSignature => TrapCode::BadSignature,
+            ir::TrapCode::IntegerOverflow => TrapCode::IntegerOverflow,
+            ir::TrapCode::DivisionByZero => TrapCode::IntegerDivisionByZero,
+            ir::TrapCode::InvalidConversion => TrapCode::BadConversionToInteger,
+            ir::TrapCode::UnalignedAtomic => TrapCode::UnalignedAtomic,
+            ir::TrapCode::WaitOnUnsharedMemory => TrapCode::AtomicWaitOnUnsharedMemory,
+            ir::TrapCode::StackOverflow => TrapCode::StackOverflow,
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for TrapCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            TrapCode::Unreachable => "unreachable instruction executed",
+            TrapCode::MemoryOutOfBounds => "out of bounds memory access",
+            TrapCode::TableOutOfBounds => "out of bounds table access",
+            TrapCode::UndefinedElement => "undefined element",
+            TrapCode::UninitializedElement => "uninitialized element",
+            TrapCode::BadSignature => "indirect call type mismatch",
+            TrapCode::IntegerOverflow => "integer overflow",
+            TrapCode::IntegerDivisionByZero => "integer divide by zero",
+            TrapCode::BadConversionToInteger => "invalid conversion to integer",
+            TrapCode::UnalignedAtomic => "unaligned atomic",
+            TrapCode::AtomicWaitOnUnsharedMemory => "expected shared memory for an atomic wait",
+            TrapCode::StackOverflow => "call stack exhausted",
+        })
+    }
+}
+
+/// A guest function that was running when a trap struck.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Frame {
+    index: u32,
+    name: Option<Box<str>>,
+}
+
+impl Frame {
+    /// The function that has the module's `body`-th body.
+    pub(crate) fn of_body(info: &ModuleInfo, body: usize) -> Frame {
+        let index = info.imported_functions() + body as u32;
+        Frame { index, name: info.function_names.get(&index).cloned() }
+    }
+
+    /// The function's index in its module.
+    pub fn func_index(&self) -> u32 {
+        self.index
+    }
+
+    /// The function's name in the name section, or else a name under which it is exported.
+    pub fn func_name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => f.write_str(&printable(name)),
+            None => write!(f, "<function {}>", self.index),
+        }
+    }
+}
+
+/// A trap. It prints as its cause, followed by its backtrace.
+#[derive(Debug, Clone)]
+pub struct Trap {
+    code: TrapCode,
+    pub(crate) frames: Vec<Frame>,
+}
+
+impl Trap {
+    pub fn code(&self) -> TrapCode {
+        self.code
+    }
+
+    /// The innermost guest functions, at most 100, starting with the one that trapped.
+    pub fn backtrace(&self) -> &[Frame] {
+        &self.frames
+    }
+}
+
+impl From<TrapCode> for Trap {
+    fn from(code: TrapCode) -> Self {
+        Trap { code, frames: Vec::new() }
+    }
+}
+
+impl From<TrapCode> for crate::Error {
+    fn from(code: TrapCode) -> Self {
+        crate::Error::Trap(code.into())
+    }
+}
+
+impl fmt::Display for Trap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "wasm trap: {}", self.code)?;
+        let mut depth = 0;
+        for run in self.frames.chunk_by(Frame::eq) {
+            write!(f, "\n{depth:>5}: {}", run[0])?;
+            if run.len() > 1 {
+                write!(f, " ({} frames)", run.len())?;
+            }
+            depth += run.len();
+        }
+        if depth == MAX_FRAMES {
+            write!(f, "\n       (only the innermost {MAX_FRAMES} frames are kept)")?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Trap {}

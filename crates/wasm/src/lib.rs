@@ -1,0 +1,19 @@
+//! Laneway's front end: describes and validates a WebAssembly module, and translates its functions to IR.
+
+#![forbid(unsafe_code)]
+
+mod error;
+pub mod layout;
+mod module;
+mod parse;
+mod translate;
+mod types;
+mod validate;
+
+pub use error::Error;
+pub use module::{
+    ConstExpr, ConstOp, DataSegment, ElementItems, ElementSegment, Export, ExternKind, Import, ModuleInfo, SegmentMode,
+};
+pub use translate::{TooComplex, Translator, ir_type};
+pub use types::{ExternType, FuncType, GlobalType, MemoryType, Mutability, PAGE_SIZE, RefType, TableType, ValType};
+pub use validate::{ValidModule, validate};

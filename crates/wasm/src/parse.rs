@@ -1,0 +1,229 @@
+//! Reads a module's sections into its description.
+
+use crate::module::*;
+use crate::types::*;
+use crate::{Error, validate::FEATURES};
+use smallvec::SmallVec;
+use std::ops::Range;
+use wasmparser::{
+    DataKind, ElementKind, ExternalKind, FuncToValidate, KnownCustom, Name, NameSectionReader, Operator, Parser,
+    Payload, TypeRef, ValidPayload, Validator, ValidatorResources,
+};
+
+/// What is needed to validate one function body.
+pub(crate) type PendingBody = FuncToValidate<ValidatorResources>;
+
+impl ModuleInfo {
+    /// Reads and validates all of a module but the instructions of its functions.
+    pub fn parse(wasm: &[u8]) -> Result<ModuleInfo, Error> {
+        parse(wasm, |_| {})
+    }
+}
+
+pub(crate) fn parse(wasm: &[u8], mut on_body: impl FnMut(PendingBody)) -> Result<ModuleInfo, Error> {
+    let mut info = ModuleInfo::default();
+    let mut validator = Validator::new_with_features(FEATURES);
+    let mut parser = Parser::new(0);
+    parser.set_features(FEATURES);
+    for payload in parser.parse_all(wasm) {
+        let payload = payload?;
+        if let ValidPayload::Func(pending, _) = validator.payload(&payload)? {
+            on_body(pending);
+        }
+        info.read(payload)?;
+    }
+    for export in info.exports.iter().filter(|export| export.kind == ExternKind::Func) {
+        info.function_names.entry(export.index).or_insert_with(|| export.name.clone());
+    }
+    Ok(info)
+}
+
+impl ModuleInfo {
+    /// Takes in a section that has been validated.
+    fn read(&mut self, payload: Payload<'_>) -> Result<(), Error> {
+        match payload {
+            Payload::TypeSection(types) => {
+                for ty in types.into_iter_err_on_gc_types() {
+                    let ty = ty?;
+                    let [params, results] = [ty.params(), ty.results()].map(|list| list.iter().copied().map(val_type));
+                    self.types.push(FuncType::new(params, results));
+                }
+            }
+            Payload::ImportSection(imports) => {
+                for import in imports.into_imports() {
+                    let import = import?;
+                    let (kind, index) = match import.ty {
+                        TypeRef::Func(ty) => (ExternKind::Func, append(&mut self.functions, ty)),
+                        TypeRef::Table(ty) => (ExternKind::Table, append(&mut self.tables, table_type(ty))),
+                        TypeRef::Memory(ty) => (ExternKind::Memory, append(&mut self.memories, memory_type(ty)?)),
+                        TypeRef::Global(ty) => (ExternKind::Global, append(&mut self.globals, global_type(ty))),
+                        TypeRef::Tag(_) | TypeRef::FuncExact(_) => unreachable!("validation refuses this import"),
+                    };
+                    self.imports.push(Import { module: import.module.into(), name: import.name.into(), kind, index });
+                }
+            }
+            Payload::FunctionSection(functions) => {
+                for ty in functions {
+                    self.functions.push(ty?);
+                }
+            }
+            Payload::TableSection(tables) => {
+                for table in tables {
+                    self.tables.push(table_type(table?.ty));
+                }
+            }
+            Payload::MemorySection(memories) => {
+                for memory in memories {
+                    self.memories.push(memory_type(memory?)?);
+                }
+            }
+            Payload::GlobalSection(globals) => {
+                for global in globals {
+                    let global = global?;
+                    self.globals.push(global_type(global.ty));
+                    self.global_values.push(const_expr(&global.init_expr)?);
+                }
+            }
+            Payload::ExportSection(exports) => {
+                for export in exports {
+                    let export = export?;
+                    let kind = match export.kind {
+                        ExternalKind::Func => ExternKind::Func,
+                        ExternalKind::Table => ExternKind::Table,
+                        ExternalKind::Memory => ExternKind::Memory,
+                        ExternalKind::Global => ExternKind::Global,
+                        ExternalKind::Tag | ExternalKind::FuncExact => unreachable!("validation refuses this export"),
+                    };
+                    self.exports.push(Export { name: export.name.into(), kind, index: export.index });
+                }
+            }
+            Payload::StartSection { func, .. } => self.start = Some(func),
+            Payload::ElementSection(segments) => {
+                for segment in segments {
+                    self.elements.push(element_segment(segment?)?);
+                }
+            }
+            Payload::DataSection(segments) => {
+                for segment in segments {
+                    self.data.push(data_segment(segment?)?);
+                }
+            }
+            Payload::CodeSectionEntry(body) => self.bodies.push(positions(body.range())),
+            Payload::CustomSection(section) => {
+                if let KnownCustom::Name(names) = section.as_known() {
+                    // The specification forbids refusing a module for a fault in a custom section.
+                    let _ = self.read_names(names);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn read_names(&mut self, section: NameSectionReader<'_>) -> wasmparser::Result<()> {
+        for subsection in section {
+            if let Name::Function(names) = subsection? {
+                for naming in names {
+                    let naming = naming?;
+                    self.function_names.insert(naming.index, naming.name.into());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn append<T>(list: &mut Vec<T>, item: T) -> u32 {
+    list.push(item);
+    list.len() as u32 - 1
+}
+
+fn positions(range: Range<u64>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+fn ref_type(ty: wasmparser::RefType) -> RefType {
+    if ty.is_func_ref() { RefType::FuncRef } else { RefType::ExternRef }
+}
+
+pub(crate) fn val_type(ty: wasmparser::ValType) -> ValType {
+    match ty {
+        wasmparser::ValType::I32 => ValType::I32,
+        wasmparser::ValType::I64 => ValType::I64,
+        wasmparser::ValType::F32 => ValType::F32,
+        wasmparser::ValType::F64 => ValType::F64,
+        wasmparser::ValType::V128 => ValType::V128,
+        wasmparser::ValType::Ref(ty) => ref_type(ty).into(),
+    }
+}
+
+fn table_type(ty: wasmparser::TableType) -> TableType {
+    TableType::new(ref_type(ty.element_type), ty.initial as u32, ty.maximum.map(|maximum| maximum as u32))
+}
+
+fn memory_type(ty: wasmparser::MemoryType) -> Result<MemoryType, Error> {
+    // The validator has one switch for atomic instructions and shared memories.
+    if ty.shared {
+        return Err(Error::unsupported("shared memory (threads)"));
+    }
+    Ok(MemoryType::new(ty.initial as u32, ty.maximum.map(|maximum| maximum as u32)))
+}
+
+fn global_type(ty: wasmparser::GlobalType) -> GlobalType {
+    GlobalType::new(val_type(ty.content_type), if ty.mutable { Mutability::Var } else { Mutability::Const })
+}
+
+fn element_segment(segment: wasmparser::Element<'_>) -> Result<ElementSegment, Error> {
+    let mode = match segment.kind {
+        ElementKind::Active { table_index, offset_expr } => {
+            SegmentMode::Active { target: table_index.unwrap_or(0), offset: const_expr(&offset_expr)? }
+        }
+        ElementKind::Passive => SegmentMode::Passive,
+        ElementKind::Declared => SegmentMode::Declared,
+    };
+    let items = match segment.items {
+        wasmparser::ElementItems::Functions(items) => {
+            ElementItems::Functions(items.into_iter().collect::<Result<_, _>>()?)
+        }
+        wasmparser::ElementItems::Expressions(_, items) => {
+            ElementItems::Expressions(items.into_iter().map(|item| const_expr(&item?)).collect::<Result<_, _>>()?)
+        }
+    };
+    Ok(ElementSegment { mode, items })
+}
+
+fn data_segment(segment: wasmparser::Data<'_>) -> Result<DataSegment, Error> {
+    let mode = match segment.kind {
+        DataKind::Active { memory_index, offset_expr } => {
+            SegmentMode::Active { target: memory_index, offset: const_expr(&offset_expr)? }
+        }
+        DataKind::Passive => SegmentMode::Passive,
+    };
+    let end = segment.range.end as usize;
+    Ok(DataSegment { mode, bytes: end - segment.data.len()..end })
+}
+
+fn const_expr(expr: &wasmparser::ConstExpr<'_>) -> Result<ConstExpr, Error> {
+    let mut ops = SmallVec::new();
+    for op in expr.get_operators_reader() {
+        ops.push(match op? {
+            Operator::I32Const { value } => ConstOp::Bits((value as u32).into()),
+            Operator::I64Const { value } => ConstOp::Bits((value as u64).into()),
+            Operator::F32Const { value } => ConstOp::Bits(value.bits().into()),
+            Operator::F64Const { value } => ConstOp::Bits(value.bits().into()),
+            Operator::V128Const { value } => ConstOp::Bits(value.into()),
+            Operator::RefNull { .. } => ConstOp::Bits(0),
+            Operator::RefFunc { function_index } => ConstOp::Function(function_index),
+            Operator::GlobalGet { global_index } => ConstOp::Global(global_index),
+            Operator::I32Add => ConstOp::Add(ValType::I32),
+            Operator::I32Sub => ConstOp::Sub(ValType::I32),
+            Operator::I32Mul => ConstOp::Mul(ValType::I32),
+            Operator::I64Add => ConstOp::Add(ValType::I64),
+            Operator::I64Sub => ConstOp::Sub(ValType::I64),
+            Operator::I64Mul => ConstOp::Mul(ValType::I64),
+            Operator::End => break,
+            other => unreachable!("validation refuses {other:?} in a constant expression"),
+        });
+    }
+    Ok(ConstExpr(ops))
+}

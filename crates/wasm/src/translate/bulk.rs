@@ -1,0 +1,105 @@
+//! The operators on a memory as a whole: its size, and copies and fills of ranges.
+
+use super::Translator;
+use super::calls::Gives;
+use super::memory::Place;
+use crate::PAGE_SIZE;
+use crate::layout::Libcall;
+use laneway_codegen::ir::{Access, IntCond, Op, Region, Shape, TrapCode, Value};
+use smallvec::SmallVec;
+
+/// The longest constant length that becomes plain loads and stores.
+const MAX_INLINE_BYTES: u64 = 128;
+
+const IN_BOUNDS: Gives = Gives::Status(TrapCode::MemoryOutOfBounds);
+
+operators! {
+    MemorySize(memory: u32) => memory_size(memory);
+    MemoryGrow(memory: u32) => instance_libcall(Libcall::MemoryGrow, &[memory], 1, Gives::Size);
+    MemoryInit(segment: u32, memory: u32) => instance_libcall(Libcall::MemoryInit, &[memory, segment], 3, IN_BOUNDS);
+    DataDrop(segment: u32) => instance_libcall(Libcall::DataDrop, &[segment], 0, Gives::Nothing);
+    MemoryCopy(target: u32, source: u32) => memory_copy(target, source);
+    MemoryFill(memory: u32) => memory_fill(memory);
+}
+
+/// Accesses, by shape and offset, that cover `length` bytes. The first may overlap the second. It ends at the last
+/// byte, so that if any store traps, it does, and nothing is written.
+fn pieces(length: u32) -> impl Iterator<Item = (Shape, u32)> + Clone {
+    let shape = |bytes: u32| [Shape::I8, Shape::I16, Shape::I32, Shape::I64, Shape::I8X16][bytes.ilog2() as usize];
+    let width = 1 << length.min(16).ilog2();
+    let rest = (!length.is_multiple_of(width)).then(|| (length % width).next_power_of_two());
+    let whole = (0..length / width).rev().map(move |piece| (shape(width), piece * width));
+    rest.map(|bytes| (shape(bytes), length - bytes)).into_iter().chain(whole)
+}
+
+impl Translator<'_> {
+    fn memory_bytes(&mut self, memory: u32) -> Value {
+        let address = self.context_constant(self.pointer, self.layout.memory_size_address(memory));
+        self.builder.load(Shape::I64, address, Access::new(Region::State, 0))
+    }
+
+    fn memory_size(&mut self, memory: u32) {
+        let bytes = self.memory_bytes(memory);
+        let pages = self.builder.binary_imm(Op::UShr, Shape::I64, bytes, PAGE_SIZE.ilog2().into());
+        let pages = self.low_half(pages);
+        self.push(pages);
+    }
+
+    fn inline_length(&self, length: Value) -> Option<u32> {
+        self.builder.func().constant(length).filter(|bytes| (1..=MAX_INLINE_BYTES).contains(bytes)).map(|n| n as u32)
+    }
+
+    /// A pointer to `length` bytes at `index`, after a check against the memory's `size`.
+    fn checked_range(&mut self, memory: u32, size: Value, index: Value, length: Value) -> Value {
+        let [start, length] = [index, length].map(|value| self.widen(value, Shape::I64));
+        let end = self.builder.binary(Op::Add, Shape::I64, start, length);
+        let is_outside = self.builder.icmp(IntCond::UGt, Shape::I64, end, size);
+        self.builder.trap_if(is_outside, TrapCode::MemoryOutOfBounds);
+        self.memory_pointer(memory, index)
+    }
+
+    fn memory_copy(&mut self, target: u32, source: u32) {
+        let [to, from, length] = self.pop_many();
+        if let Some(length) = self.inline_length(length) {
+            // All is read before anything is written, since the ranges may overlap.
+            let values: SmallVec<[Value; 8]> = pieces(length)
+                .map(|(shape, offset)| self.read(Place { memory: source, index: from, offset }, shape))
+                .collect();
+            for ((shape, offset), value) in pieces(length).zip(values) {
+                self.write(Place { memory: target, index: to, offset }, shape, value);
+            }
+            return;
+        }
+        let target_size = self.memory_bytes(target);
+        let source_size = if source == target { target_size } else { self.memory_bytes(source) };
+        let to = self.checked_range(target, target_size, to, length);
+        let from = self.checked_range(source, source_size, from, length);
+        let length = self.widen(length, self.pointer);
+        self.libcall(Libcall::Memmove, &[to, from, length], &[]);
+    }
+
+    fn memory_fill(&mut self, memory: u32) {
+        let [index, byte, length] = self.pop_many();
+        if let Some(length) = self.inline_length(length) {
+            for (shape, offset) in pieces(length) {
+                let value = self.repeat_byte(byte, shape);
+                self.write(Place { memory, index, offset }, shape, value);
+            }
+            return;
+        }
+        let size = self.memory_bytes(memory);
+        let to = self.checked_range(memory, size, index, length);
+        let length = self.widen(length, self.pointer);
+        self.libcall(Libcall::Memset, &[to, byte, length], &[]);
+    }
+
+    fn repeat_byte(&mut self, byte: Value, shape: Shape) -> Value {
+        if shape.is_vector() {
+            return self.builder.unary(Op::Splat, Shape::I8X16, byte);
+        }
+        let word = Shape::of(shape.ty());
+        let byte = self.builder.binary_imm(Op::And, Shape::I32, byte, 0xff);
+        let byte = self.widen(byte, word);
+        self.builder.binary_imm(Op::Mul, word, byte, shape.lane.ones() / 0xff)
+    }
+}

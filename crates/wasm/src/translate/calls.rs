@@ -1,0 +1,97 @@
+//! Calls: direct, imported, indirect, in tail position, and to the runtime.
+
+use super::Translator;
+use crate::FuncType;
+use crate::layout::Libcall;
+use laneway_codegen::ir::{Access, Callee, IntCond, Op, Region, Shape, TrapCode, Type, Value};
+
+operators! {
+    Call(function: u32) => call(function, Op::Call, Op::CallRef);
+    ReturnCall(function: u32) => call(function, Op::TailCall, Op::TailCallRef);
+    CallIndirect(ty: u32, table: u32) => call_indirect(ty, table, Op::CallRef);
+    ReturnCallIndirect(ty: u32, table: u32) => call_indirect(ty, table, Op::TailCallRef);
+}
+
+impl Translator<'_> {
+    fn call(&mut self, function: u32, direct: Op, through_record: Op) {
+        let module = self.module;
+        let ty = module.info.function_type(function);
+        match function.checked_sub(module.info.imported_functions()) {
+            Some(index) => {
+                let restores_context = module.tail_calls_leave && module.makes_tail_call[index as usize];
+                self.emit_call(direct, Callee { index, restores_context }, None, ty);
+            }
+            None => {
+                // An import never has our context, so the call restores that in any case.
+                let record = self.function_record(function);
+                self.emit_call(through_record, Callee::default(), Some(record), ty);
+            }
+        }
+    }
+
+    fn call_indirect(&mut self, type_index: u32, table: u32, op: Op) {
+        let index = self.pop();
+        let entry = self.table_entry(table, index, TrapCode::UndefinedElement);
+        let record = self.builder.load(self.pointer, entry, Access::new(Region::Table, 0));
+        let is_null = self.builder.icmp_imm(IntCond::Eq, self.pointer, record, 0);
+        self.builder.trap_if(is_null, TrapCode::UninitializedElement);
+
+        let expected = self.context_constant(Shape::I32, self.layout.signature(type_index));
+        let field = Access::new(Region::Constant, self.layout.signature_in_function_record());
+        let found = self.builder.load(Shape::I32, record, field);
+        let differs = self.builder.icmp(IntCond::Ne, Shape::I32, expected, found);
+        self.builder.trap_if(differs, TrapCode::BadSignature);
+
+        let module = self.module;
+        let callee = Callee { index: 0, restores_context: module.tail_calls_leave };
+        self.emit_call(op, callee, Some(record), &module.info.types[type_index as usize]);
+    }
+
+    fn emit_call(&mut self, op: Op, callee: Callee, record: Option<Value>, ty: &FuncType) {
+        let first_argument = self.stack.len() - ty.params().len();
+        if matches!(op, Op::TailCall | Op::TailCallRef) {
+            let callee = Callee { restores_context: false, ..callee };
+            self.builder.call(op, callee, record, &self.stack[first_argument..], &[]);
+            self.reachable = false;
+            return;
+        }
+        let result_types = self.ir_types(ty.results());
+        let results = self.builder.call(op, callee, record, &self.stack[first_argument..], &result_types);
+        self.stack.truncate(first_argument);
+        self.stack.extend_from_slice(results);
+    }
+
+    /// Calls the runtime, and gives the results of the given types.
+    pub(super) fn libcall(&mut self, libcall: Libcall, arguments: &[Value], results: &[Type]) -> &[Value] {
+        let address = self.context_constant(self.pointer, self.layout.libcall(libcall));
+        self.builder.call(Op::CallNative, Callee::default(), Some(address), arguments, results)
+    }
+
+    /// Calls a libcall that takes the context, some indices and the top `operands` of the stack.
+    pub(super) fn instance_libcall(&mut self, libcall: Libcall, indices: &[u32], operands: usize, gives: Gives) {
+        let mut arguments = smallvec::SmallVec::<[Value; 6]>::from_slice(&[self.builder.context()]);
+        arguments.extend(indices.iter().map(|&index| self.builder.i32(index as i32)));
+        arguments.extend(self.stack.drain(self.stack.len() - operands..));
+        match gives {
+            Gives::Nothing => _ = self.libcall(libcall, &arguments, &[]),
+            Gives::Size => {
+                let size = self.libcall(libcall, &arguments, &[Type::I32])[0];
+                self.push(size);
+            }
+            Gives::Status(code) => {
+                let status = self.libcall(libcall, &arguments, &[Type::I32])[0];
+                let failed = self.builder.icmp_imm(IntCond::Eq, Shape::I32, status, 0);
+                self.builder.trap_if(failed, code);
+            }
+        }
+    }
+}
+
+/// What a libcall returns.
+#[derive(Clone, Copy)]
+pub(super) enum Gives {
+    Nothing,
+    Size,
+    /// Zero if the operator must trap with this code.
+    Status(TrapCode),
+}

@@ -1,0 +1,263 @@
+//! Structured control flow, and the operators on locals, which follow it.
+
+use super::outline::{BODY, Point, ScopeId};
+use super::{Translator, VALIDATED, ir_type};
+use crate::ValType;
+use crate::parse::val_type;
+use laneway_codegen::ir::{Block, Edge, TrapCode};
+use wasmparser::{BlockType, BrTable};
+
+operators! {
+    Unreachable => trap(TrapCode::Unreachable);
+    Block(ty: BlockType) => open(ty, false);
+    Loop(ty: BlockType) => begin_loop(ty);
+    If(ty: BlockType) => begin_if(ty);
+    Else => begin_else();
+    End => end();
+    Br(depth: u32) => br(depth);
+    BrIf(depth: u32) => br_if(depth);
+    BrTable(table: BrTable<'_>) => br_table(table);
+    Return => ret();
+    Drop => pop();
+    Select => select();
+    TypedSelect(_ty: wasmparser::ValType) => select();
+    LocalGet(local: u32) => local_get(local);
+    LocalSet(local: u32) => local_set(local);
+    LocalTee(local: u32) => local_tee(local);
+}
+
+/// An open `block`, `loop` or `if`, or the function's body.
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    scope: ScopeId,
+    /// The innermost scope while this is the top frame: the first arm of an `if`, or else `scope`.
+    inner_scope: ScopeId,
+    is_loop: bool,
+    params: &'a [ValType],
+    results: &'a [ValType],
+    /// The height of the operand stack below the parameters.
+    height: usize,
+    /// Where branches to the frame go. `NONE` until there is one.
+    label: Block,
+    /// The block of an `else` that can be reached. An `if` that has one keeps a copy of its parameters for it.
+    else_block: Block,
+}
+
+impl<'a> Frame<'a> {
+    fn label_types(&self) -> &'a [ValType] {
+        if self.is_loop { self.params } else { self.results }
+    }
+}
+
+impl<'a> Translator<'a> {
+    pub(super) fn begin_body(&mut self, results: &'a [ValType]) {
+        self.stack.clear();
+        self.frames.clear();
+        self.reachable = true;
+        self.next_scope = BODY;
+        self.push_frame(&[], results, false);
+    }
+
+    fn push_frame(&mut self, params: &'a [ValType], results: &'a [ValType], is_loop: bool) {
+        let height = self.stack.len() - if self.reachable { params.len() } else { 0 };
+        let (scope, none) = (self.next_scope, Block::NONE);
+        self.next_scope += 1;
+        let frame =
+            Frame { scope, inner_scope: scope, is_loop, params, results, height, label: none, else_block: none };
+        self.frames.push(frame);
+    }
+
+    fn open(&mut self, ty: BlockType, is_loop: bool) {
+        let (params, results) = match ty {
+            BlockType::Empty => (&[][..], &[][..]),
+            BlockType::Type(ty) => (&[][..], val_type(ty).as_list()),
+            BlockType::FuncType(index) => {
+                let ty = &self.module.info.types[index as usize];
+                (ty.params(), ty.results())
+            }
+        };
+        self.push_frame(params, results, is_loop);
+    }
+
+    #[inline]
+    fn here(&self) -> Point {
+        Point { position: self.position, scope: self.frames.last().expect(VALIDATED).inner_scope }
+    }
+
+    fn frame_at(&self, depth: u32) -> usize {
+        self.frames.len() - 1 - depth as usize
+    }
+
+    /// The block that branches to a frame go to.
+    fn label(&mut self, frame: usize) -> Block {
+        if self.frames[frame].label == Block::NONE {
+            let label = self.builder.create_block();
+            for &ty in self.frames[frame].label_types() {
+                self.builder.add_param(label, ir_type(ty, self.pointer.ty()));
+            }
+            self.frames[frame].label = label;
+            self.locals.set_label(self.frames[frame].scope, label);
+            self.frame_of_label.resize(label.index(), 0);
+            self.frame_of_label.push(frame as u32);
+        }
+        self.frames[frame].label
+    }
+
+    /// Gives an edge to a frame's label its operands. The locals that it must carry are added when they are read.
+    fn connect(&mut self, frame: usize, edge: Edge, from: Point) {
+        let frame = &self.frames[frame];
+        for &value in &self.stack[self.stack.len() - frame.label_types().len()..] {
+            self.builder.add_arg(edge, value);
+        }
+        if frame.is_loop {
+            self.locals.add_entry(frame.scope, from, edge);
+        } else {
+            self.locals.add_exit(frame.scope, from, edge);
+        }
+    }
+
+    fn jump(&mut self, frame: usize, from: Point) {
+        let label = self.label(frame);
+        let edge = self.builder.jump(label, &[]);
+        self.connect(frame, edge, from);
+    }
+
+    /// Continues in the top frame's label, whose parameters so far are the operands.
+    fn enter_label(&mut self) {
+        let frame = self.frames[self.frame_at(0)];
+        self.builder.switch_to(frame.label);
+        self.stack.truncate(frame.height);
+        self.stack.extend_from_slice(self.builder.func().params(frame.label));
+        self.reachable = true;
+    }
+
+    fn begin_loop(&mut self, ty: BlockType) {
+        let before = self.here();
+        self.open(ty, true);
+        if self.reachable {
+            self.jump(self.frame_at(0), before);
+            self.enter_label();
+        }
+    }
+
+    fn begin_if(&mut self, ty: BlockType) {
+        let before = self.here();
+        let condition = self.reachable.then(|| self.pop_condition());
+        self.open(ty, false);
+        let (top, first_arm) = (self.frame_at(0), self.next_scope);
+        self.next_scope += 1;
+        self.frames[top].inner_scope = first_arm;
+        let Some(condition) = condition else { return };
+
+        let then_block = self.builder.create_block();
+        let frame = self.frames[top];
+        let has_else = self.locals.outline[first_arm].end < self.locals.outline[frame.scope].end;
+        if has_else {
+            self.frames[top].else_block = self.builder.create_block();
+            self.builder.branch(condition, then_block, self.frames[top].else_block);
+            self.stack.extend_from_within(frame.height..);
+            // The second arm follows the first in the body, but sees the locals as they were before both.
+            self.locals.add_exit(first_arm, before, Edge::NONE);
+        } else {
+            let label = self.label(top);
+            let [_, skip] = self.builder.branch(condition, then_block, label);
+            self.connect(top, skip, before);
+        }
+        self.builder.switch_to(then_block);
+    }
+
+    fn begin_else(&mut self) {
+        let top = self.frame_at(0);
+        if self.reachable {
+            self.jump(top, self.here());
+        }
+        let frame = &mut self.frames[top];
+        frame.inner_scope = frame.scope;
+        self.reachable = frame.else_block != Block::NONE;
+        if self.reachable {
+            self.stack.truncate(frame.height + frame.params.len());
+            self.builder.switch_to(frame.else_block);
+        }
+    }
+
+    fn end(&mut self) {
+        let top = self.frame_at(0);
+        let frame = self.frames[top];
+        if frame.label != Block::NONE && !frame.is_loop {
+            if self.reachable {
+                self.jump(top, self.here());
+            }
+            self.enter_label();
+        } else if self.reachable {
+            self.locals.add_exit(frame.scope, self.here(), Edge::NONE);
+        }
+        self.frames.pop();
+    }
+
+    fn br(&mut self, depth: u32) {
+        match self.frame_at(depth) {
+            0 => self.ret(),
+            frame => self.jump(frame, self.here()),
+        }
+        self.reachable = false;
+    }
+
+    fn br_if(&mut self, depth: u32) {
+        let condition = self.pop_condition();
+        let frame = self.frame_at(depth);
+        let (label, next) = (self.label(frame), self.builder.create_block());
+        let [taken, _] = self.builder.branch(condition, label, next);
+        self.connect(frame, taken, self.here());
+        self.builder.switch_to(next);
+    }
+
+    fn br_table(&mut self, table: BrTable<'_>) {
+        let index = self.pop();
+        self.switch_targets.clear();
+        for depth in table.targets().map(|depth| depth.expect(VALIDATED)).chain([table.default()]) {
+            let label = self.label(self.frame_at(depth));
+            self.switch_targets.push(label);
+        }
+        for edge in self.builder.switch(index, &self.switch_targets) {
+            let frame = self.frame_of_label[self.builder.func().edge_target(edge).index()];
+            self.connect(frame as usize, edge, self.here());
+        }
+        self.reachable = false;
+    }
+
+    fn ret(&mut self) {
+        self.builder.ret(&self.stack[self.stack.len() - self.frames[0].results.len()..]);
+        self.reachable = false;
+    }
+
+    pub(super) fn trap(&mut self, code: TrapCode) {
+        self.builder.trap(code);
+        self.reachable = false;
+    }
+
+    fn select(&mut self) {
+        let condition = self.pop_condition();
+        let [if_true, if_false] = self.pop_many();
+        let value = self.builder.select(condition, if_true, if_false);
+        self.push(value);
+    }
+
+    #[inline]
+    fn local_get(&mut self, local: u32) {
+        let here = self.here();
+        let value = self.locals.get(&mut self.builder, local, here);
+        self.push(value);
+    }
+
+    #[inline]
+    fn local_set(&mut self, local: u32) {
+        let value = self.pop();
+        self.locals.set(local, self.here(), value);
+    }
+
+    #[inline]
+    fn local_tee(&mut self, local: u32) {
+        let value = *self.stack.last().expect(VALIDATED);
+        self.locals.set(local, self.here(), value);
+    }
+}

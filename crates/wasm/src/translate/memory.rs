@@ -1,0 +1,156 @@
+//! Loads and stores. Guard pages check their bounds.
+
+use super::Translator;
+use super::shapes::*;
+use laneway_codegen::ir::{Access, Op, Region, Shape, Value};
+use wasmparser::{MemArg, MemArgTarget};
+
+operators! {
+    I32Load(at: MemArg) => load(at, I32);
+    I64Load(at: MemArg) => load(at, I64);
+    F32Load(at: MemArg) => load(at, F32);
+    F64Load(at: MemArg) => load(at, F64);
+    I32Load8S(at: MemArg) => load_signed(at, I32, I8);
+    I32Load8U(at: MemArg) => load_unsigned(at, I32, I8);
+    I32Load16S(at: MemArg) => load_signed(at, I32, I16);
+    I32Load16U(at: MemArg) => load_unsigned(at, I32, I16);
+    I64Load8S(at: MemArg) => load_signed(at, I64, I8);
+    I64Load8U(at: MemArg) => load_unsigned(at, I64, I8);
+    I64Load16S(at: MemArg) => load_signed(at, I64, I16);
+    I64Load16U(at: MemArg) => load_unsigned(at, I64, I16);
+    I64Load32S(at: MemArg) => load_signed(at, I64, I32);
+    I64Load32U(at: MemArg) => load_unsigned(at, I64, I32);
+    I32Store(at: MemArg) => store(at, I32);
+    I64Store(at: MemArg) => store(at, I64);
+    F32Store(at: MemArg) => store(at, F32);
+    F64Store(at: MemArg) => store(at, F64);
+    I32Store8(at: MemArg) => store(at, I8);
+    I32Store16(at: MemArg) => store(at, I16);
+    I64Store8(at: MemArg) => store(at, I8);
+    I64Store16(at: MemArg) => store(at, I16);
+    I64Store32(at: MemArg) => store(at, I32);
+
+    V128Load(at: MemArg) => load(at, I8X16);
+    V128Store(at: MemArg) => store(at, I8X16);
+    V128Load8x8S(at: MemArg) => load_extended(at, Op::SExtend, I16X8, I8X16);
+    V128Load8x8U(at: MemArg) => load_extended(at, Op::UExtend, I16X8, I8X16);
+    V128Load16x4S(at: MemArg) => load_extended(at, Op::SExtend, I32X4, I16X8);
+    V128Load16x4U(at: MemArg) => load_extended(at, Op::UExtend, I32X4, I16X8);
+    V128Load32x2S(at: MemArg) => load_extended(at, Op::SExtend, I64X2, I32X4);
+    V128Load32x2U(at: MemArg) => load_extended(at, Op::UExtend, I64X2, I32X4);
+    V128Load8Splat(at: MemArg) => load_splat(at, I8X16);
+    V128Load16Splat(at: MemArg) => load_splat(at, I16X8);
+    V128Load32Splat(at: MemArg) => load_splat(at, I32X4);
+    V128Load64Splat(at: MemArg) => load_splat(at, I64X2);
+    V128Load32Zero(at: MemArg) => load_zero(at, I32X4);
+    V128Load64Zero(at: MemArg) => load_zero(at, I64X2);
+    V128Load8Lane(at: MemArg, lane: u8) => load_lane(at, I8X16, lane);
+    V128Load16Lane(at: MemArg, lane: u8) => load_lane(at, I16X8, lane);
+    V128Load32Lane(at: MemArg, lane: u8) => load_lane(at, I32X4, lane);
+    V128Load64Lane(at: MemArg, lane: u8) => load_lane(at, I64X2, lane);
+    V128Store8Lane(at: MemArg, lane: u8) => store_lane(at, I8X16, lane);
+    V128Store16Lane(at: MemArg, lane: u8) => store_lane(at, I16X8, lane);
+    V128Store32Lane(at: MemArg, lane: u8) => store_lane(at, I32X4, lane);
+    V128Store64Lane(at: MemArg, lane: u8) => store_lane(at, I64X2, lane);
+}
+
+/// The address `index + offset` in a memory. The sum does not wrap.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub memory: u32,
+    pub index: Value,
+    pub offset: u32,
+}
+
+impl Translator<'_> {
+    #[inline]
+    pub(super) fn pop_place(&mut self, at: MemArg) -> Place {
+        let MemArgTarget::Memory(memory) = at.target else { unreachable!("validation refuses accesses to arrays") };
+        Place { memory, index: self.pop(), offset: at.offset as u32 }
+    }
+
+    pub(super) fn memory_pointer(&mut self, memory: u32, index: Value) -> Value {
+        let base = self.context_constant(self.pointer, self.layout.memory_base(memory));
+        let index = self.widen(index, self.pointer);
+        self.builder.binary(Op::Add, self.pointer, base, index)
+    }
+
+    #[inline]
+    fn address(&mut self, Place { memory, index, offset }: Place) -> (Value, Access) {
+        match memory {
+            0 => (index, Access::new(Region::Heap, offset)),
+            _ => (self.memory_pointer(memory, index), Access::new(Region::Memory, offset)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn read(&mut self, place: Place, shape: Shape) -> Value {
+        let (address, access) = self.address(place);
+        self.builder.load(shape, address, access)
+    }
+
+    /// Loads `stored` and zero-extends it to `shape`.
+    pub(super) fn read_unsigned(&mut self, place: Place, shape: Shape, stored: Shape) -> Value {
+        let value = self.read(place, stored);
+        if stored == shape { value } else { self.widen(value, shape) }
+    }
+
+    /// Stores as much of `value` as `shape` has room for.
+    #[inline]
+    pub(super) fn write(&mut self, place: Place, shape: Shape, value: Value) {
+        let value = if shape == I64 { value } else { self.low_half(value) };
+        let (address, access) = self.address(place);
+        self.builder.store(shape, address, value, access);
+    }
+
+    fn load(&mut self, at: MemArg, shape: Shape) {
+        let place = self.pop_place(at);
+        let value = self.read(place, shape);
+        self.push(value);
+    }
+
+    fn load_signed(&mut self, at: MemArg, shape: Shape, stored: Shape) {
+        self.load(at, stored);
+        self.convert(Op::SExtend, shape, stored);
+    }
+
+    fn load_unsigned(&mut self, at: MemArg, shape: Shape, stored: Shape) {
+        let place = self.pop_place(at);
+        let value = self.read_unsigned(place, shape, stored);
+        self.push(value);
+    }
+
+    fn store(&mut self, at: MemArg, shape: Shape) {
+        let value = self.pop();
+        let place = self.pop_place(at);
+        self.write(place, shape, value);
+    }
+
+    fn load_extended(&mut self, at: MemArg, op: Op, to: Shape, from: Shape) {
+        self.load_zero(at, I64X2);
+        self.convert(op, to, from);
+    }
+
+    fn load_splat(&mut self, at: MemArg, shape: Shape) {
+        self.load(at, Shape::scalar(shape.lane));
+        self.unary(Op::Splat, shape);
+    }
+
+    fn load_zero(&mut self, at: MemArg, shape: Shape) {
+        self.constant(shape, 0);
+        self.load_lane(at, shape, 0);
+    }
+
+    fn load_lane(&mut self, at: MemArg, shape: Shape, lane: u8) {
+        let vector = self.pop();
+        let place = self.pop_place(at);
+        let element = self.read(place, Shape::scalar(shape.lane));
+        let value = self.builder.insert(shape, vector, element, lane);
+        self.push(value);
+    }
+
+    fn store_lane(&mut self, at: MemArg, shape: Shape, lane: u8) {
+        self.extract(shape, lane);
+        self.store(at, Shape::scalar(shape.lane));
+    }
+}

@@ -1,0 +1,164 @@
+//! Translates function bodies to IR, in one pass over each after a scan of its structure.
+
+/// Defines, for each row, the method that translates the operator of that name.
+macro_rules! operators {
+    ($($operator:ident $(($($argument:ident: $ty:ty),*))? => $method:ident($($value:expr),*);)*) => {
+        #[allow(non_snake_case)]
+        impl Translator<'_> {$(
+            #[inline]
+            pub(super) fn $operator(&mut self $($(, $argument: $ty)*)?) {
+                self.$method($($value),*);
+            }
+        )*}
+    };
+}
+
+mod atomics;
+mod bulk;
+mod calls;
+mod control;
+mod locals;
+mod memory;
+mod outline;
+mod scalar;
+mod shapes;
+mod state;
+mod vector;
+mod visitor;
+
+use crate::layout::Layout;
+use crate::parse::val_type;
+use crate::validate::FEATURES;
+use crate::{ValType, ValidModule};
+use control::Frame;
+use laneway_codegen::ir::{Block, Builder, Function, IntCond, Op, Shape, Type, Value};
+use locals::Locals;
+use smallvec::SmallVec;
+use visitor::Visitor;
+use wasmparser::BinaryReader;
+
+const VALIDATED: &str = "the body has been validated";
+
+/// The IR type that holds a wasm type.
+pub fn ir_type(ty: ValType, pointer: Type) -> Type {
+    match ty {
+        ValType::I32 => Type::I32,
+        ValType::I64 => Type::I64,
+        ValType::F32 => Type::F32,
+        ValType::F64 => Type::F64,
+        ValType::V128 => Type::V128,
+        ValType::FuncRef | ValType::ExternRef => pointer,
+    }
+}
+
+/// A function has so many locals live across so many branches that its SSA form would not fit in memory.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error("its locals flow along more than {} branches in all", locals::MAX_STEPS)]
+pub struct TooComplex;
+
+/// Translates one function of a module after another in the same buffers. Use one for each thread.
+pub struct Translator<'a> {
+    module: &'a ValidModule<'a>,
+    layout: &'a Layout,
+    /// The shape of a pointer.
+    pointer: Shape,
+    builder: Builder,
+    locals: Locals,
+    stack: Vec<Value>,
+    frames: Vec<Frame<'a>>,
+    next_scope: outline::ScopeId,
+    reachable: bool,
+    /// The offset in its body of the operator in hand.
+    position: u32,
+    switch_targets: Vec<Block>,
+    /// For each block that is a label, the position of its frame in `frames`.
+    frame_of_label: Vec<u32>,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(module: &'a ValidModule<'a>, layout: &'a Layout) -> Self {
+        Translator {
+            module,
+            layout,
+            pointer: Shape::of(layout.pointer_type()),
+            builder: Builder::new(layout.pointer_type()),
+            locals: Locals::default(),
+            stack: Vec::new(),
+            frames: Vec::new(),
+            next_scope: outline::BODY,
+            reachable: true,
+            position: 0,
+            switch_targets: Vec::new(),
+            frame_of_label: Vec::new(),
+        }
+    }
+
+    /// Translates the module's `body`-th function body. A direct call names its callee by that numbering too.
+    pub fn translate(&mut self, body: usize) -> Result<&mut Function, TooComplex> {
+        let info = &self.module.info;
+        let ty = info.function_type(info.imported_functions() + body as u32);
+        let (params, results) = (self.ir_types(ty.params()), self.ir_types(ty.results()));
+        let entry = self.builder.begin(&params, &results);
+
+        let mut reader = BinaryReader::new_features(&self.module.wasm[info.bodies[body].clone()], 0, FEATURES);
+        self.locals.begin(params.iter().copied().zip(self.builder.func().params(entry).iter().copied()));
+        for _ in 0..reader.read_var_u32().expect(VALIDATED) {
+            let count = reader.read_var_u32().expect(VALIDATED);
+            let ty = val_type(reader.read().expect(VALIDATED));
+            self.locals.declare(count, ir_type(ty, self.pointer.ty()));
+        }
+        self.locals.scan(reader.clone());
+
+        self.begin_body(ty.results());
+        while !reader.eof() {
+            self.position = reader.current_position() as u32;
+            reader.visit_operator(&mut Visitor(self)).expect(VALIDATED);
+        }
+        if self.reachable {
+            self.builder.ret(&self.stack);
+        }
+        self.locals.finish(&mut self.builder)?;
+        Ok(self.builder.finish())
+    }
+
+    fn ir_types(&self, types: &[ValType]) -> SmallVec<[Type; 32]> {
+        types.iter().map(|&ty| ir_type(ty, self.pointer.ty())).collect()
+    }
+
+    #[inline]
+    fn push(&mut self, value: Value) {
+        self.stack.push(value);
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Value {
+        self.stack.pop().expect(VALIDATED)
+    }
+
+    /// The top `N` operands, the deepest first.
+    #[inline]
+    fn pop_many<const N: usize>(&mut self) -> [Value; N] {
+        let operands = *self.stack.last_chunk().expect(VALIDATED);
+        self.stack.truncate(self.stack.len() - N);
+        operands
+    }
+
+    /// Pops an `i32` as a bool.
+    fn pop_condition(&mut self) -> Value {
+        let value = self.pop();
+        self.builder.icmp_imm(IntCond::Ne, Shape::I32, value, 0)
+    }
+
+    /// Zero-extends an `i32` to `shape`, unless that is `i32` too.
+    fn widen(&mut self, value: Value, shape: Shape) -> Value {
+        if shape == Shape::I64 { self.builder.convert(Op::UExtend, shape, Shape::I32, value) } else { value }
+    }
+
+    /// The low half of an `i64`, or an `i32` as it is.
+    fn low_half(&mut self, value: Value) -> Value {
+        match self.builder.func().ty(value) {
+            Type::I64 => self.builder.convert(Op::Wrap, Shape::I32, Shape::I64, value),
+            _ => value,
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! The types of values, functions, tables, memories and globals. They print as in the text format.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// The bytes in a page of linear memory.
+pub const PAGE_SIZE: u64 = 1 << 16;
+
+/// The type of a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ValType {
+    I32,
+    I64,
+    F32,
+    F64,
+    V128,
+    FuncRef,
+    ExternRef,
+}
+
+impl ValType {
+    /// A list of just this type.
+    pub(crate) fn as_list(self) -> &'static [ValType] {
+        use ValType::*;
+        static ALL: [ValType; 7] = [I32, I64, F32, F64, V128, FuncRef, ExternRef];
+        std::slice::from_ref(&ALL[self as usize])
+    }
+}
+
+/// The type of a table's elements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum RefType {
+    FuncRef,
+    ExternRef,
+}
+
+impl From<RefType> for ValType {
+    fn from(ty: RefType) -> Self {
+        match ty {
+            RefType::FuncRef => ValType::FuncRef,
+            RefType::ExternRef => ValType::ExternRef,
+        }
+    }
+}
+
+/// The parameters and results of a function. Cheap to clone.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct FuncType {
+    params_then_results: Arc<[ValType]>,
+    param_count: usize,
+}
+
+impl FuncType {
+    pub fn new(params: impl IntoIterator<Item = ValType>, results: impl IntoIterator<Item = ValType>) -> Self {
+        let mut types = Vec::from_iter(params);
+        let param_count = types.len();
+        types.extend(results);
+        FuncType { params_then_results: types.into(), param_count }
+    }
+
+    pub fn params(&self) -> &[ValType] {
+        &self.params_then_results[..self.param_count]
+    }
+
+    pub fn results(&self) -> &[ValType] {
+        &self.params_then_results[self.param_count..]
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Limits {
+    minimum: u32,
+    maximum: Option<u32>,
+}
+
+impl Limits {
+    fn within(self, outer: Limits) -> bool {
+        self.minimum >= outer.minimum && outer.maximum.is_none_or(|most| self.maximum.is_some_and(|own| own <= most))
+    }
+}
+
+/// The element type of a table and the limits of its length.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TableType {
+    element: RefType,
+    limits: Limits,
+}
+
+impl TableType {
+    pub fn new(element: RefType, minimum: u32, maximum: Option<u32>) -> Self {
+        TableType { element, limits: Limits { minimum, maximum } }
+    }
+
+    pub fn element(&self) -> RefType {
+        self.element
+    }
+
+    pub fn minimum(&self) -> u32 {
+        self.limits.minimum
+    }
+
+    pub fn maximum(&self) -> Option<u32> {
+        self.limits.maximum
+    }
+}
+
+/// The limits of a memory's size, in pages of 64 KiB.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MemoryType {
+    limits: Limits,
+}
+
+impl MemoryType {
+    pub fn new(minimum: u32, maximum: Option<u32>) -> Self {
+        MemoryType { limits: Limits { minimum, maximum } }
+    }
+
+    pub fn minimum(&self) -> u32 {
+        self.limits.minimum
+    }
+
+    pub fn maximum(&self) -> Option<u32> {
+        self.limits.maximum
+    }
+}
+
+/// Whether a global can be set.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Mutability {
+    Const,
+    Var,
+}
+
+/// The type of a global's value, and whether it can be set.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct GlobalType {
+    content: ValType,
+    mutability: Mutability,
+}
+
+impl GlobalType {
+    pub fn new(content: ValType, mutability: Mutability) -> Self {
+        GlobalType { content, mutability }
+    }
+
+    pub fn content(&self) -> ValType {
+        self.content
+    }
+
+    pub fn mutability(&self) -> Mutability {
+        self.mutability
+    }
+}
+
+/// The type of an import or export.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum ExternType {
+    Func(FuncType),
+    Table(TableType),
+    Memory(MemoryType),
+    Global(GlobalType),
+}
+
+impl ExternType {
+    /// Whether something of this type may be given for an import of type `import`.
+    pub fn matches(&self, import: &ExternType) -> bool {
+        match (self, import) {
+            (ExternType::Table(a), ExternType::Table(b)) => a.element == b.element && a.limits.within(b.limits),
+            (ExternType::Memory(a), ExternType::Memory(b)) => a.limits.within(b.limits),
+            _ => self == import,
+        }
+    }
+}
+
+impl fmt::Display for ValType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            ValType::I32 => "i32",
+            ValType::I64 => "i64",
+            ValType::F32 => "f32",
+            ValType::F64 => "f64",
+            ValType::V128 => "v128",
+            ValType::FuncRef => "funcref",
+            ValType::ExternRef => "externref",
+        })
+    }
+}
+
+impl fmt::Display for FuncType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("(func")?;
+        for (keyword, types) in [("param", self.params()), ("result", self.results())] {
+            if !types.is_empty() {
+                write!(f, " ({keyword}")?;
+                types.iter().try_for_each(|ty| write!(f, " {ty}"))?;
+                f.write_str(")")?;
+            }
+        }
+        f.write_str(")")
+    }
+}
+
+impl fmt::Display for Limits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.minimum)?;
+        self.maximum.map_or(Ok(()), |maximum| write!(f, " {maximum}"))
+    }
+}
+
+impl fmt::Display for ExternType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            ExternType::Func(ty) => ty.fmt(f),
+            ExternType::Table(ty) => write!(f, "(table {} {})", ty.limits, ValType::from(ty.element)),
+            ExternType::Memory(ty) => write!(f, "(memory {})", ty.limits),
+            ExternType::Global(ty) if ty.mutability == Mutability::Var => write!(f, "(global (mut {}))", ty.content),
+            ExternType::Global(ty) => write!(f, "(global {})", ty.content),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Validates a module, its functions in parallel, and notes what translation must know of all its code.
+
+use crate::parse::{PendingBody, parse};
+use crate::{Error, ExternKind, ModuleInfo};
+use rayon::prelude::*;
+use std::ops::Range;
+use wasmparser::{BinaryReader, FuncValidatorAllocations, Operator, Parser, Validator, WasmFeatures};
+
+/// The proposals that Laneway implements. `THREADS` stands for the atomic instructions alone.
+pub(crate) const FEATURES: WasmFeatures = WasmFeatures::WASM2
+    .union(WasmFeatures::RELAXED_SIMD)
+    .union(WasmFeatures::TAIL_CALL)
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::EXTENDED_CONST)
+    .union(WasmFeatures::THREADS);
+
+/// Proposals whose usual name is not their flag's.
+const FEATURE_NAMES: [(WasmFeatures, &str); 3] = [
+    (WasmFeatures::LEGACY_EXCEPTIONS, "exceptions (legacy encoding)"),
+    (WasmFeatures::GC, "garbage collection (GC)"),
+    (WasmFeatures::FUNCTION_REFERENCES, "typed function references"),
+];
+
+/// A module that has passed validation, and so can be translated.
+pub struct ValidModule<'a> {
+    pub(crate) wasm: &'a [u8],
+    pub(crate) info: ModuleInfo,
+    /// Whether each defined function makes a tail call.
+    pub(crate) makes_tail_call: Vec<bool>,
+    /// Whether some tail call goes through a function record, and so may return with another instance's context.
+    pub(crate) tail_calls_leave: bool,
+    /// Whether each table keeps its initial length for good.
+    pub(crate) table_is_fixed: Vec<bool>,
+}
+
+impl ValidModule<'_> {
+    pub fn info(&self) -> &ModuleInfo {
+        &self.info
+    }
+
+    pub fn into_info(self) -> ModuleInfo {
+        self.info
+    }
+}
+
+#[derive(Default)]
+struct BodyFacts {
+    makes_tail_call: bool,
+    tail_call_leaves: bool,
+    grows_table: bool,
+}
+
+/// Validates a binary module on the current rayon pool. Of several faulty functions, the first is reported.
+pub fn validate(wasm: &[u8]) -> Result<ValidModule<'_>, Error> {
+    if Parser::is_component(wasm) {
+        return Err(Error::unsupported("the component model"));
+    }
+    validate_supported(wasm).map_err(|error| name_missing_feature(wasm).unwrap_or(error))
+}
+
+fn validate_supported(wasm: &[u8]) -> Result<ValidModule<'_>, Error> {
+    let mut pending = Vec::new();
+    let info = parse(wasm, |body| pending.push(body))?;
+    let outcomes: Vec<_> = pending
+        .into_par_iter()
+        .zip(&info.bodies)
+        .with_min_len(16)
+        .map_init(Default::default, |buffers, (body, range)| validate_body(wasm, &info, range, body, buffers))
+        .collect();
+    let facts = outcomes.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+    let code_grows_tables = facts.iter().any(|body| body.grows_table);
+    let mut can_grow = vec![code_grows_tables; info.tables.len()];
+    let imports = info.imports.iter().map(|import| (import.kind, import.index));
+    let exports = info.exports.iter().map(|export| (export.kind, export.index));
+    for (_, index) in imports.chain(exports).filter(|&(kind, _)| kind == ExternKind::Table) {
+        can_grow[index as usize] = true;
+    }
+    let is_full = info.tables.iter().map(|table| table.maximum() == Some(table.minimum()));
+    Ok(ValidModule {
+        wasm,
+        makes_tail_call: facts.iter().map(|body| body.makes_tail_call).collect(),
+        tail_calls_leave: facts.iter().any(|body| body.tail_call_leaves),
+        table_is_fixed: is_full.zip(can_grow).map(|(is_full, can_grow)| is_full || !can_grow).collect(),
+        info,
+    })
+}
+
+fn validate_body(
+    wasm: &[u8],
+    info: &ModuleInfo,
+    range: &Range<usize>,
+    body: PendingBody,
+    buffers: &mut FuncValidatorAllocations,
+) -> wasmparser::Result<BodyFacts> {
+    /// How `return_call`, `return_call_indirect` and `table.grow` start.
+    const NOTABLE_OPCODES: [u8; 3] = [0x12, 0x13, 0xfc];
+
+    let bytes = &wasm[range.clone()];
+    let mut reader = BinaryReader::new_features(bytes, range.start as u64, FEATURES);
+    let mut validator = body.into_validator(std::mem::take(buffers));
+    let mut facts = BodyFacts::default();
+    validator.read_locals(&mut reader)?;
+    while let Some(opcode) = bytes.get(reader.current_position()) {
+        let mut visitor = validator.visitor(reader.original_position());
+        if NOTABLE_OPCODES.contains(opcode) {
+            match reader.peek_operator(&visitor)? {
+                Operator::ReturnCall { function_index } => {
+                    facts.makes_tail_call = true;
+                    facts.tail_call_leaves |= function_index < info.imported_functions();
+                }
+                Operator::ReturnCallIndirect { .. } => (facts.makes_tail_call, facts.tail_call_leaves) = (true, true),
+                Operator::TableGrow { .. } => facts.grows_table = true,
+                _ => {}
+            }
+        }
+        reader.visit_operator(&mut visitor)??;
+    }
+    reader.finish_expression(&validator.visitor(reader.original_position()))?;
+    *buffers = validator.into_allocations();
+    Ok(facts)
+}
+
+/// Blames a proposal only if the module is valid with it, since damaged bytes often look like a newer instruction.
+fn name_missing_feature(wasm: &[u8]) -> Option<Error> {
+    Validator::new_with_features(WasmFeatures::all()).validate_all(wasm).ok()?;
+    let missing = Validator::new_with_features(FEATURES).validate_all(wasm).err()?.missing_wasm_feature();
+    // Some encodings of a disabled proposal are reported as malformed: find the one that cannot be left out.
+    let is_needed = |flag| Validator::new_with_features(WasmFeatures::all() - flag).validate_all(wasm).is_err();
+    let missing = missing.or_else(|| (WasmFeatures::all() - FEATURES).iter().find(|&flag| is_needed(flag)))?;
+    let feature = match FEATURE_NAMES.iter().find(|&&(flag, _)| flag == missing) {
+        Some(&(_, name)) => name.into(),
+        None => missing.iter_names().next()?.0.to_lowercase().replace('_', " "),
+    };
+    Some(Error::Unsupported { feature })
+}

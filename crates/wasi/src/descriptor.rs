@@ -81,7 +81,8 @@ impl Descriptors {
     }
 
     pub fn with_right(&self, fd: u32, right: u64) -> Result<&Descriptor> {
-        self.get(fd).and_then(|descriptor| if descriptor.rights & right != 0 { Ok(descriptor) } else { Err(Errno::BadF) })
+        self.get(fd)
+            .and_then(|descriptor| if descriptor.rights & right != 0 { Ok(descriptor) } else { Err(Errno::BadF) })
     }
 
     /// A file or a folder.

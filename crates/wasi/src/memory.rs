@@ -39,7 +39,8 @@ impl GuestMemory<'_> {
     /// The non-empty buffers of an array of `iovec`s.
     pub fn buffers(&self, address: u32, count: u32) -> Result<SmallVec<[Range<usize>; 4]>> {
         let (iovecs, _) = self.0[self.array(address, count, 8)?].as_chunks();
-        let iovecs = iovecs.iter().map(|&iovec| u64::from_le_bytes(iovec)).map(|both| (both as u32, (both >> 32) as u32));
+        let iovecs =
+            iovecs.iter().map(|&iovec| u64::from_le_bytes(iovec)).map(|both| (both as u32, (both >> 32) as u32));
         iovecs.filter(|&(_, len)| len != 0).take(MAX_BUFFERS).map(|(start, len)| self.array(start, len, 1)).collect()
     }
 

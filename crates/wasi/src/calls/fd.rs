@@ -94,7 +94,8 @@ impl Call<'_> {
     pub fn fd_advise(&mut self, fd: u32, offset: u64, len: u64, advice: u32) -> Result {
         use Advice::{DontNeed, NoReuse, Normal, Random, Sequential, WillNeed};
         let file = self.wasi.descriptors.seekable(fd)?;
-        let advice = *[Normal, Sequential, Random, WillNeed, DontNeed, NoReuse].get(advice as usize).ok_or(Errno::Inval)?;
+        let advice =
+            *[Normal, Sequential, Random, WillNeed, DontNeed, NoReuse].get(advice as usize).ok_or(Errno::Inval)?;
         Ok(host::fadvise(file, offset, NonZeroU64::new(len), advice)?)
     }
 

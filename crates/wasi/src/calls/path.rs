@@ -108,12 +108,17 @@ impl Call<'_> {
             NewTime::Now => Some(SystemTimeSpec::SymbolicNow),
             NewTime::At(nanos) => Some(SystemTime::from_std(UNIX_EPOCH + Duration::from_nanos(nanos)).into()),
         });
-        let set = if follow(lookup, path)? == FollowSymlinks::Yes { confined::set_times } else { confined::set_times_nofollow };
+        let set = if follow(lookup, path)? == FollowSymlinks::Yes {
+            confined::set_times
+        } else {
+            confined::set_times_nofollow
+        };
         Ok(set(folder, path, access, modification)?)
     }
 
     pub fn path_rename(&mut self, fd: u32, path: u32, len: u32, new_fd: u32, new_path: u32, new_len: u32) -> Result {
-        let ((folder, path), (new_folder, new_path)) = (self.locate(fd, path, len)?, self.locate(new_fd, new_path, new_len)?);
+        let ((folder, path), (new_folder, new_path)) =
+            (self.locate(fd, path, len)?, self.locate(new_fd, new_path, new_len)?);
         Ok(confined::rename(folder, path, new_folder, new_path)?)
     }
 
@@ -127,7 +132,8 @@ impl Call<'_> {
         new_path: u32,
         new_len: u32,
     ) -> Result {
-        let ((folder, path), (new_folder, new_path)) = (self.locate(fd, path, len)?, self.locate(new_fd, new_path, new_len)?);
+        let ((folder, path), (new_folder, new_path)) =
+            (self.locate(fd, path, len)?, self.locate(new_fd, new_path, new_len)?);
         // `linkat` would follow the link itself, unconfined.
         if known_flags(lookup, SYMLINK_FOLLOW)? != 0 {
             return Err(Errno::Inval);

@@ -89,7 +89,11 @@ impl Call<'_> {
 
 /// Repeats an interrupted `attempt`. Guests are told that the standard streams block, so where another process has
 /// made one non-blocking, this waits until it is `ready`.
-fn transfer(descriptor: &Descriptor, ready: PollFlags, mut attempt: impl FnMut() -> host::Result<usize>) -> Result<usize> {
+fn transfer(
+    descriptor: &Descriptor,
+    ready: PollFlags,
+    mut attempt: impl FnMut() -> host::Result<usize>,
+) -> Result<usize> {
     loop {
         match retry_on_intr(&mut attempt) {
             Err(host::Errno::AGAIN) if descriptor.is_stream() => {

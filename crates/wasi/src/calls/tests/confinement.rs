@@ -6,7 +6,8 @@ use super::*;
 use crate::abi::fstflags;
 
 fn assert_outside_untouched(guest: &Guest) {
-    let mut names: Vec<_> = fs::read_dir(guest.outside.path()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    let mut names: Vec<_> =
+        fs::read_dir(guest.outside.path()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     names.sort();
     assert_eq!(names, ["granted", "private"]);
     assert_eq!(guest.contents("../private"), "private");

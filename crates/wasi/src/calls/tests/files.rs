@@ -70,7 +70,9 @@ fn transfers_use_every_buffer() {
 fn seek_and_tell() {
     let mut guest = Guest::new();
     let fd = guest.file("a", "0123456789");
-    for (offset, whence, position) in [(4, whence::SET, 4), (-1, whence::CUR, 3), (5, whence::END, 15), (-2, whence::END, 8)] {
+    for (offset, whence, position) in
+        [(4, whence::SET, 4), (-1, whence::CUR, 3), (5, whence::END, 15), (-2, whence::END, 8)]
+    {
         guest.call().fd_seek(fd, offset as u64, whence, OUT).unwrap();
         guest.call().fd_tell(fd, OUT + 8).unwrap();
         assert_eq!((guest.u64(OUT), guest.u64(OUT + 8)), (position, position));
@@ -214,8 +216,12 @@ fn nothing_is_a_socket() {
     let mut guest = Guest::new();
     let mut call = guest.call();
     for (fd, errno) in [(0, Errno::NotSock), (ROOT, Errno::NotSock), (99, Errno::BadF)] {
-        let outcomes =
-            [call.sock_accept(fd, 0, 0), call.sock_recv(fd, 0, 0, 0, 0, 0), call.sock_send(fd, 0, 0, 0, 0), call.sock_shutdown(fd, 1)];
+        let outcomes = [
+            call.sock_accept(fd, 0, 0),
+            call.sock_recv(fd, 0, 0, 0, 0, 0),
+            call.sock_send(fd, 0, 0, 0, 0),
+            call.sock_shutdown(fd, 1),
+        ];
         assert_eq!(outcomes, [Err(errno); 4]);
     }
 }

@@ -37,7 +37,8 @@ fn a_listing_has_types_and_starts_afresh_at_cookie_zero() {
     let file = guest.file("file", "");
     guest.mkdir("folder").unwrap();
     guest.symlink("file", "link").unwrap();
-    let mut entries: Vec<_> = read_entries(&mut guest, 0, 1024).0.into_iter().map(|(_, name, kind)| (name, kind)).collect();
+    let mut entries: Vec<_> =
+        read_entries(&mut guest, 0, 1024).0.into_iter().map(|(_, name, kind)| (name, kind)).collect();
     entries.sort();
     assert_eq!(entries[2..], [("file".into(), 4), ("folder".into(), 3), ("link".into(), 7)]);
     assert_eq!(read_entries(&mut guest, u64::MAX, 1024), (vec![], true));

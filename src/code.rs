@@ -1,0 +1,28 @@
+//! The options that choose what machine code is made.
+
+use std::num::NonZeroUsize;
+
+use laneway::{Config, Engine, Result};
+
+#[derive(clap::Args)]
+pub struct CodeOptions {
+    /// The CPU to compile for: native, x86-64-v2 or x86-64-v3
+    #[arg(long, value_name = "T", default_value = "native")]
+    target: String,
+    /// CPU features to add to the target or take from it
+    #[arg(long, value_name = "+X,-Y", allow_hyphen_values = true)]
+    features: Option<String>,
+}
+
+impl CodeOptions {
+    pub fn engine(&self, threads: Option<NonZeroUsize>) -> Result<Engine> {
+        let features = self.features.as_deref().unwrap_or_default();
+        Engine::new(Config::new().target(&self.target).features(features).threads(threads.map_or(0, NonZeroUsize::get)))
+    }
+
+    pub fn engine_for_this_cpu(&self) -> Result<Engine> {
+        let engine = self.engine(None)?;
+        engine.check_runnable()?;
+        Ok(engine)
+    }
+}

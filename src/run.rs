@@ -1,0 +1,115 @@
+//! `laneway run`.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use laneway::{Engine, ExternType, FuncType, Linker, Module, Store, Val};
+use laneway_wasi::WasiCtx;
+
+use crate::code::CodeOptions;
+use crate::input::Input;
+use crate::{invoke, terminal};
+
+const COMMAND_ENTRY: &str = "_start";
+const REACTOR_ENTRY: &str = "_initialize";
+/// How many exported functions an error suggests.
+const MAX_SUGGESTIONS: usize = 10;
+
+/// Run a module, or an artefact made by `compile`
+#[derive(clap::Args)]
+#[command(override_usage = "laneway run [OPTIONS] <FILE> [ARGS]...")]
+pub struct Run {
+    #[command(flatten)]
+    code: CodeOptions,
+    /// Let the guest read and write a folder, under the name GUEST if given
+    #[arg(long = "dir", value_name = "HOST[::GUEST]")]
+    dirs: Vec<String>,
+    /// Set a variable for the guest; without a value, pass on the host's
+    #[arg(long = "env", value_name = "NAME[=VALUE]")]
+    variables: Vec<OsString>,
+    /// Call this exported function with ARGS, and print its results
+    #[arg(long, value_name = "NAME")]
+    invoke: Option<String>,
+    /// A .wasm or .wat file or an artefact; everything after it goes to the guest
+    #[arg(value_name = "FILE", required = true, trailing_var_arg = true)]
+    file_and_args: Vec<OsString>,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<()> {
+        let (path, args) = (Path::new(&self.file_and_args[0]), &self.file_and_args[1..]);
+        let engine = self.code.engine_for_this_cpu()?;
+        let mut store = Store::new(&engine, self.wasi(path, args)?);
+        let module = load(&engine, path)?;
+
+        // Everything is checked before any of the guest's code runs.
+        let entry = self.entry(&module)?;
+        let ty = exported_function(&module, entry)?;
+        let params = invoke::parse_arguments(entry, &ty, if self.invoke.is_some() { args } else { &[] })?;
+
+        let mut linker = Linker::new();
+        laneway_wasi::add_to_linker(&mut linker, |wasi| wasi);
+        let instance = linker.instantiate(&mut store, &module)?;
+        if entry != REACTOR_ENTRY && instance.get_func(&store, REACTOR_ENTRY).is_some() {
+            instance.get_typed_func::<(), ()>(&store, REACTOR_ENTRY)?.call(&mut store, ())?;
+        }
+        let mut results = vec![Val::I32(0); ty.results().len()];
+        let function = instance.get_func(&store, entry).expect("the module exports it");
+        function.call(&mut store, &params, &mut results)?;
+        results.into_iter().map(invoke::format_result).try_for_each(terminal::print)
+    }
+
+    fn wasi(&self, path: &Path, args: &[OsString]) -> Result<WasiCtx> {
+        let program = path.file_name().unwrap_or(path.as_os_str());
+        let mut wasi = WasiCtx::builder().inherit_stdio().args([program]).args(args);
+        for dir in &self.dirs {
+            let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));
+            wasi = wasi.dir(host, guest).with_context(|| format!("cannot grant the folder {host}"))?;
+        }
+        for variable in &self.variables {
+            let mut parts = variable.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
+            let name = parts.next().unwrap_or_default();
+            if let Some(value) = parts.next().map(OsString::from).or_else(|| std::env::var_os(name)) {
+                wasi = wasi.env(name, value);
+            }
+        }
+        Ok(wasi.build()?)
+    }
+
+    fn entry(&self, module: &Module) -> Result<&str> {
+        let customary =
+            || [COMMAND_ENTRY, REACTOR_ENTRY].into_iter().find(|name| exported_function(module, name).is_ok());
+        self.invoke.as_deref().or_else(customary).with_context(|| {
+            format!("the module has no `{COMMAND_ENTRY}`, so name a function with --invoke; {}", suggestions(module))
+        })
+    }
+}
+
+fn load(engine: &Engine, path: &Path) -> Result<Module> {
+    let input = Input::read(path)?;
+    let module = terminal::with_progress(|report| match input {
+        Input::Module(wasm) => Module::new_with_progress(engine, wasm, report),
+        // SAFETY: the user has asked to run this native code, under a name that promises no sandbox.
+        Input::Artefact(bytes) => unsafe { Module::deserialize_with_progress(engine, bytes, report) },
+    });
+    module.with_context(|| path.display().to_string())
+}
+
+fn exported_function(module: &Module, name: &str) -> Result<FuncType> {
+    match module.get_export(name) {
+        Some(ExternType::Func(ty)) => Ok(ty),
+        _ => bail!("the module exports no function `{name}`; {}", suggestions(module)),
+    }
+}
+
+fn suggestions(module: &Module) -> String {
+    let functions = module.exports().filter(|export| matches!(export.ty(), ExternType::Func(_)));
+    let names: Vec<_> = functions.map(|export| export.name()).collect();
+    match names.len() {
+        0 => "it exports none".into(),
+        1..=MAX_SUGGESTIONS => format!("it exports {}", names.join(", ")),
+        count => format!("it exports {} and {} more", names[..MAX_SUGGESTIONS].join(", "), count - MAX_SUGGESTIONS),
+    }
+}

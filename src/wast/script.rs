@@ -1,0 +1,172 @@
+//! The state of one script, and what each directive does to it.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use laneway::{Engine, Error, Instance, Linker, Module, Store, Val};
+use wasmparser::{Validator, WasmFeatures};
+use wast::token::Id;
+use wast::{QuoteWat, WastDirective, WastExecute, WastInvoke};
+
+use super::{spectest, values};
+
+/// The rules of WebAssembly 2.0 that the multi-memory proposal lifts, as the 2.0 suite words them.
+const LIFTED_RULES: [&str; 2] = ["multiple memories", "zero byte expected"];
+
+pub enum Verdict {
+    Passed,
+    Skipped,
+}
+
+pub struct Script {
+    store: Store<()>,
+    linker: Linker<()>,
+    modules: Names<Module>,
+    instances: Names<Instance>,
+}
+
+/// Things by their `$name`. The latest is also known by no name.
+struct Names<T>(HashMap<Option<String>, T>);
+
+impl<T: Clone> Names<T> {
+    /// A failure unbinds the names, so that later directives do not test an earlier module by mistake.
+    fn bind(&mut self, id: Option<Id>, outcome: Result<T>) -> Result<()> {
+        for name in [None, id.map(|id| id.name().to_owned())] {
+            match &outcome {
+                Ok(value) => self.0.insert(name, value.clone()),
+                Err(_) => self.0.remove(&name),
+            };
+        }
+        outcome.map(drop)
+    }
+
+    fn get(&self, id: Option<Id>) -> Result<T> {
+        self.0.get(&id.map(|id| id.name().to_owned())).cloned().with_context(|| match id {
+            Some(id) => format!("there is no module ${}", id.name()),
+            None => "there is no current module".into(),
+        })
+    }
+}
+
+impl Script {
+    pub fn new(engine: &Engine) -> Result<Self> {
+        let (mut store, mut linker) = (Store::new(engine, ()), Linker::new());
+        spectest::define(&mut linker, &mut store)?;
+        Ok(Self { store, linker, modules: Names(HashMap::new()), instances: Names(HashMap::new()) })
+    }
+
+    pub fn run(&mut self, directive: WastDirective) -> Result<Verdict> {
+        match directive {
+            WastDirective::Module(source) => {
+                let id = source.name();
+                let instance = self.define(source).and_then(|()| self.instantiate(&self.modules.get(None)?));
+                self.instances.bind(id, instance)?;
+            }
+            WastDirective::ModuleDefinition(source) => self.define(source)?,
+            WastDirective::ModuleInstance { instance: id, module, .. } => {
+                let instance = self.modules.get(module).and_then(|module| self.instantiate(&module));
+                self.instances.bind(id, instance)?;
+            }
+            WastDirective::Register { name, module, .. } => {
+                self.linker.instance(&self.store, name, self.instances.get(module)?);
+            }
+            WastDirective::Invoke(call) => drop(self.invoke(call)?),
+            WastDirective::AssertReturn { exec, results: expected, .. } => {
+                let results = self.execute(exec)?;
+                values::check_results(&self.store, &results, &expected)?;
+            }
+            WastDirective::AssertTrap { exec, message, .. } => self.assert_trap(exec, message)?,
+            WastDirective::AssertExhaustion { call, message, .. } => {
+                self.assert_trap(WastExecute::Invoke(call), message)?
+            }
+            WastDirective::AssertMalformed { mut module, message, .. } => {
+                if let Ok(wasm) = module.encode() {
+                    self.assert_refused(&wasm, message)?;
+                }
+            }
+            WastDirective::AssertInvalid { mut module, message, .. } => {
+                self.assert_refused(&encode(&mut module)?, message)?
+            }
+            WastDirective::AssertUnlinkable { module, message, .. } => {
+                let module = self.compile(QuoteWat::Wat(module))?;
+                match self.linker.instantiate(&mut self.store, &module) {
+                    Err(Error::Link(error)) if error.to_string().starts_with(message) => {}
+                    Err(error) => bail!("expected the link error {message:?}, got: {error}"),
+                    Ok(_) => bail!("expected the link error {message:?}, but the module links"),
+                }
+            }
+            WastDirective::AssertException { .. }
+            | WastDirective::AssertSuspension { .. }
+            | WastDirective::AssertInvalidCustom { .. }
+            | WastDirective::AssertMalformedCustom { .. }
+            | WastDirective::Thread(_)
+            | WastDirective::Wait { .. } => return Ok(Verdict::Skipped),
+        }
+        Ok(Verdict::Passed)
+    }
+
+    fn compile(&self, mut source: QuoteWat) -> Result<Module> {
+        Ok(Module::from_binary(self.store.engine(), &encode(&mut source)?)?)
+    }
+
+    fn define(&mut self, source: QuoteWat) -> Result<()> {
+        let id = source.name();
+        self.modules.bind(id, self.compile(source))
+    }
+
+    fn instantiate(&mut self, module: &Module) -> Result<Instance> {
+        Ok(self.linker.instantiate(&mut self.store, module)?)
+    }
+
+    fn execute(&mut self, action: WastExecute) -> Result<Vec<Val>> {
+        match action {
+            WastExecute::Invoke(call) => self.invoke(call),
+            WastExecute::Wat(source) => self.instantiate(&self.compile(QuoteWat::Wat(source))?).map(|_| Vec::new()),
+            WastExecute::Get { module, global: name, .. } => {
+                let global = self.instances.get(module)?.get_global(&self.store, name);
+                Ok(vec![global.with_context(|| format!("the module exports no global `{name}`"))?.get(&self.store)])
+            }
+        }
+    }
+
+    fn invoke(&mut self, call: WastInvoke) -> Result<Vec<Val>> {
+        let function = self.instances.get(call.module)?.get_func(&self.store, call.name);
+        let function = function.with_context(|| format!("the module exports no function `{}`", call.name))?;
+        let params = call.args.iter().map(|arg| values::argument(&mut self.store, arg)).collect::<Result<Vec<_>>>()?;
+        let mut results = vec![Val::I32(0); function.ty(&self.store).results().len()];
+        function.call(&mut self.store, &params, &mut results)?;
+        Ok(results)
+    }
+
+    fn assert_trap(&mut self, action: WastExecute, message: &str) -> Result<()> {
+        // The reference interpreter adds the index to "uninitialized element"; a trap here carries no operand.
+        let cause = message.trim_end_matches(|character: char| character.is_ascii_digit()).trim_end();
+        match self.execute(action) {
+            Ok(results) => bail!("expected the trap {message:?}, got {}", values::describe(&self.store, &results)),
+            Err(error) => match error.downcast_ref() {
+                Some(Error::Trap(trap)) if trap.code().to_string().contains(cause) => Ok(()),
+                _ => bail!("expected the trap {message:?}, got: {error:#}"),
+            },
+        }
+    }
+
+    /// The wording of a refusal is the validator's own, and is not compared.
+    fn assert_refused(&self, wasm: &[u8], message: &str) -> Result<()> {
+        match Module::from_binary(self.store.engine(), wasm) {
+            // What 2.0 calls malformed may be the encoding of a later proposal.
+            Err(Error::Invalid(_) | Error::Unsupported { .. }) => {}
+            Err(error) => bail!("expected a refusal for {message:?}, got: {error}"),
+            // Such an assertion is about 2.0 alone, so it is judged by that version's features.
+            Ok(_) => ensure!(
+                LIFTED_RULES.contains(&message)
+                    && Validator::new_with_features(WasmFeatures::WASM2).validate_all(wasm).is_err(),
+                "expected a refusal for {message:?}, but the module is valid"
+            ),
+        }
+        Ok(())
+    }
+}
+
+fn encode(source: &mut QuoteWat) -> Result<Vec<u8>> {
+    source.encode().map_err(|error| anyhow!(error.message()))
+}

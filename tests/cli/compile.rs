@@ -1,0 +1,95 @@
+//! `laneway compile`, and running what it writes.
+
+use super::*;
+
+fn compiled(target: &str) -> Folder {
+    let folder = Folder::new();
+    assert_eq!(folder.laneway(["compile", "--target", target, MANDELBROT, "-o", "out"]).success(), "");
+    folder
+}
+
+#[test]
+fn an_artefact_runs() {
+    let folder = compiled("native");
+    assert_eq!(folder.names(), ["out"]);
+    assert_eq!(folder.laneway(["run", "out"]).success(), PICTURE);
+}
+
+#[test]
+fn the_thread_count_changes_no_byte() {
+    let folder = compiled("x86-64-v3");
+    for threads in ["1", "5"] {
+        folder.laneway(["compile", "--target", "x86-64-v3", "--threads", threads, MANDELBROT, "-o", "again"]).success();
+        assert!(folder.read("again") == folder.read("out"));
+    }
+}
+
+#[test]
+fn an_artefact_under_the_name_of_a_module_is_refused() {
+    let folder = compiled("native");
+    for name in ["m.wasm", "m.wat", "M.WASM", ".wasm"] {
+        folder.write(name, folder.read("out"));
+        folder.laneway(["run", name]).fails(1, &[name, "native code"]);
+        folder.laneway(["compile", MANDELBROT, "-o", name]).fails(1, &[name, "native code"]);
+    }
+    folder.laneway(["compile", "out", "-o", "again"]).fails(1, &["out", "native code"]);
+}
+
+#[test]
+fn a_damaged_artefact_is_refused() {
+    let folder = compiled("native");
+    let whole = folder.read("out");
+    for len in [4, 64, whole.len() / 2, whole.len() - 1] {
+        folder.write("cut", &whole[..len]);
+        folder.laneway(["run", "cut"]).fails(1, &["cut"]);
+    }
+}
+
+#[test]
+fn a_failure_leaves_every_file_as_it_was() {
+    let folder = Folder::with("bad.wat", "(module (func (result i32)))");
+    folder.write("good", "(module)");
+    folder.write("out", "earlier");
+    std::os::unix::fs::symlink("good", folder.path("link")).unwrap();
+    folder.laneway(["compile", "bad.wat", "-o", "out"]).fails(1, &["bad.wat"]);
+    folder.laneway(["compile", "good", "-o", "./good"]).fails(1, &["input"]);
+    folder.laneway(["compile", "good", "-o", "link"]).fails(1, &["input"]);
+    folder.laneway(["compile", "good", "-o", "absent/out"]).fails(1, &["absent/out"]);
+    folder.laneway(["compile", "good", "-o", "."]).fails(1, &["directory"]);
+
+    // A limit on the size of files stands in for a full disk.
+    let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" compile "$1" -o out"#;
+    Outcome::of(folder.command("sh").args(["-c", script, LANEWAY, MANDELBROT])).fails(1, &["out"]);
+
+    assert_eq!(folder.names(), ["bad.wat", "good", "link", "out"]);
+    assert_eq!((folder.read("good"), folder.read("out")), (b"(module)".into(), b"earlier".into()));
+}
+
+#[test]
+fn an_output_that_is_a_link_or_a_pipe_stays_one() {
+    let folder = compiled("native");
+    folder.write("real", "earlier");
+    std::os::unix::fs::symlink("real", folder.path("link")).unwrap();
+    folder.laneway(["compile", MANDELBROT, "-o", "link"]).success();
+    assert!(folder.path("link").is_symlink() && folder.read("real") == folder.read("out"));
+    let piped = folder.command(LANEWAY).args(["compile", MANDELBROT, "-o", "/proc/self/fd/1"]).output().unwrap();
+    assert!(piped.stdout == folder.read("out"));
+}
+
+#[test]
+#[ignore = "needs objdump"]
+fn objdump_shows_named_functions_of_vector_instructions() {
+    for (target, multiply) in [("x86-64-v2", "\tmulps "), ("x86-64-v3", "\tvmulps ")] {
+        let listing = Outcome::of(compiled(target).command("objdump").args(["-d", "out"])).success();
+        for expected in ["steps>:", "shade>:", "draw_row>:", "main>:", multiply] {
+            assert!(listing.contains(expected), "no {expected:?} in {listing}");
+        }
+        assert!(!listing.contains("(bad)"), "{listing}");
+    }
+}
+
+#[test]
+#[ignore = "needs qemu-x86_64"]
+fn an_artefact_for_a_newer_cpu_is_compiled_again() {
+    assert_eq!(compiled("x86-64-v3").on_nehalem(["run", "out"]).success(), PICTURE);
+}

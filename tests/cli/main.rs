@@ -1,0 +1,100 @@
+//! Tests of the `laneway` command, through the real executable.
+//!
+//! The ignored ones need QEMU or objdump; `.ci/run` installs those and runs them.
+
+mod bad_input;
+mod compile;
+mod run;
+mod suites;
+mod wast;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+const LANEWAY: &str = env!("CARGO_BIN_EXE_laneway");
+const MANDELBROT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/mandelbrot.wat");
+const PICTURE: &str = include_str!("../../examples/mandelbrot.txt");
+
+/// A temporary folder in which commands run.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn with(name: &str, contents: impl AsRef<[u8]>) -> Self {
+        let folder = Self::new();
+        folder.write(name, contents);
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.0).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.0);
+        command
+    }
+
+    fn laneway(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
+        Outcome::of(self.command(LANEWAY).args(args))
+    }
+
+    /// Runs on an emulated CPU that has SSE4.2 and no AVX.
+    fn on_nehalem(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
+        Outcome::of(self.command("qemu-x86_64").args(["-cpu", "Nehalem", LANEWAY]).args(args))
+    }
+}
+
+#[derive(Debug)]
+struct Outcome {
+    /// `None` after a signal.
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Outcome {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// What a successful, quiet run printed.
+    #[track_caller]
+    fn success(self) -> String {
+        assert!(self.status == Some(0) && self.stderr.is_empty(), "{self:#?}");
+        self.stdout
+    }
+
+    /// Asserts one error, which mentions each of `words`, and the given status.
+    #[track_caller]
+    fn fails(&self, status: i32, words: &[&str]) {
+        assert_eq!(self.status, Some(status), "{self:#?}");
+        assert!(self.stderr.starts_with("error: ") && self.stderr.matches("error: ").count() == 1, "{self:#?}");
+        assert!(words.iter().all(|word| self.stderr.contains(word)), "expected {words:?} in {self:#?}");
+    }
+}

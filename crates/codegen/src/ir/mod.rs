@@ -4,6 +4,7 @@ mod builder;
 mod fold;
 pub(crate) mod function;
 mod inst;
+pub mod interpret;
 mod op;
 mod refold;
 mod text;

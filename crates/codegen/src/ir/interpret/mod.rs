@@ -1,0 +1,254 @@
+//! Runs IR directly, as the oracle for every pass and target. It is written to be plainly right, not fast, and shares
+//! no lane logic with the compiler.
+
+mod datum;
+mod float;
+mod integer;
+mod lanes;
+
+pub use datum::Datum;
+
+use super::{Block, Edge, Effect, Function, Imm, Inst, Op, Region, TrapCode, Type, Value};
+use crate::abi::{RECORD_CODE, RECORD_CONTEXT};
+
+/// Which result to give where the IR allows several. A test can run under both to learn what is left open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Choice {
+    /// A NaN result is positive with an empty payload, a relaxed operation acts as the strict one, a multiply-add
+    /// rounds once, and a byte that does not matter is zero.
+    #[default]
+    Strict,
+    /// A NaN result has every bit set, a relaxed operation takes the liberty that it has, a multiply-add rounds twice,
+    /// and a byte that does not matter is all ones. `dot_relaxed` reads its second operand as unsigned, and saturates.
+    Relaxed,
+}
+
+/// Why a function did not return.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Stop {
+    #[error("trap: {}", .0.name())]
+    Trap(TrapCode),
+    #[error("out of fuel")]
+    OutOfFuel,
+    /// The program did something that has no meaning in compiled code, such as following a wild pointer.
+    #[error("undefined behaviour: {0}")]
+    Undefined(String),
+}
+
+/// Runs functions that the verifier accepts. The fields are the machine's state, to be set before a run and read
+/// after it.
+#[non_exhaustive]
+pub struct Interpreter<'a> {
+    /// A direct call names its callee by position, and so does the code pointer of a function record.
+    pub functions: &'a [Function],
+    /// The heap of every context.
+    pub heap: &'a mut [u8],
+    /// The address at which the `memory` region sees the heap.
+    pub heap_base: u64,
+    /// What every other pointer points into.
+    pub flat: &'a mut [u8],
+    pub flat_base: u64,
+    pub context: u64,
+    /// Serves `call_native`, given the pointer and the arguments.
+    pub native: Option<fn(u64, &[u64]) -> u64>,
+    /// How many more instructions may run.
+    pub fuel: u64,
+    /// How many frames the stack holds. One more is a stack overflow.
+    pub max_depth: usize,
+    pub choice: Choice,
+}
+
+struct Frame<'a> {
+    func: &'a Function,
+    context: u64,
+    values: Vec<Datum>,
+    block: Block,
+    /// The position in the block of the instruction that runs next, or of the call that is running.
+    step: usize,
+}
+
+/// What an instruction asks of the stack.
+enum Flow<'a> {
+    Continue,
+    Call(Frame<'a>),
+    TailCall(Frame<'a>),
+    Return(Vec<Datum>),
+}
+
+impl<'a> Interpreter<'a> {
+    /// An interpreter with no memory, fuel for ten million instructions, and room for a thousand frames.
+    pub fn new(functions: &'a [Function]) -> Interpreter<'a> {
+        Interpreter {
+            functions,
+            heap: &mut [],
+            heap_base: 0,
+            flat: &mut [],
+            flat_base: 0,
+            context: 0,
+            native: None,
+            fuel: 10_000_000,
+            max_depth: 1000,
+            choice: Choice::default(),
+        }
+    }
+
+    /// Calls the function at the position `index`.
+    pub fn run(&mut self, index: usize, args: &[Datum]) -> Result<Vec<Datum>, Stop> {
+        let mut frame = self.frame(index as u64, self.context, args)?;
+        let mut callers = Vec::new();
+        loop {
+            self.fuel = self.fuel.checked_sub(1).ok_or(Stop::OutOfFuel)?;
+            match self.step(&mut frame)? {
+                Flow::Continue => {}
+                Flow::Call(_) if callers.len() + 1 >= self.max_depth => {
+                    return Err(Stop::Trap(TrapCode::StackOverflow));
+                }
+                Flow::Call(callee) => callers.push(std::mem::replace(&mut frame, callee)),
+                Flow::TailCall(callee) if callee.func.result_types() != frame.func.result_types() => {
+                    return Err(Stop::Undefined("a tail call to a function with other results".into()));
+                }
+                Flow::TailCall(callee) => frame = callee,
+                Flow::Return(results) => {
+                    let Some(caller) = callers.pop() else { return Ok(results) };
+                    frame = caller;
+                    frame.finish_call(&results)?;
+                }
+            }
+        }
+    }
+
+    fn frame(&self, index: u64, context: u64, args: &[Datum]) -> Result<Frame<'a>, Stop> {
+        let func = usize::try_from(index).ok().and_then(|index| self.functions.get(index));
+        let func = func.ok_or_else(|| Stop::Undefined(format!("a call to function {index}, which does not exist")))?;
+        let values = vec![Datum::zero(Type::Void); func.value_count()];
+        let mut frame = Frame { func, context, values, block: func.entry(), step: 0 };
+        frame.assign(func.params(func.entry()), args)?;
+        Ok(frame)
+    }
+
+    fn step(&mut self, frame: &mut Frame<'a>) -> Result<Flow<'a>, Stop> {
+        let func = frame.func;
+        let value = frame.current();
+        let inst = func.inst(value);
+        let info = inst.op.info();
+        let mut operands = [Datum::zero(Type::Void); 3];
+        for (operand, &source) in operands.iter_mut().zip(inst.operands()) {
+            *operand = frame.get(source);
+        }
+        let first = operands[0].bits();
+        match (info.imm, info.effect) {
+            (Imm::Call, _) => return self.call(frame, inst, operands[0]),
+            (Imm::Values, _) => return Ok(Flow::Return(frame.list(func.list_operands(inst)))),
+            (Imm::Trap, _) if inst.op == Op::TrapIf && first == 0 => {}
+            (Imm::Trap, _) => return Err(Stop::Trap(inst.trap_code())),
+            (_, Effect::Terminator) => {
+                let position = match inst.op {
+                    Op::Switch => {
+                        let cases = func.cases(inst);
+                        cases[(first as usize).min(cases.len() - 1)] as usize
+                    }
+                    Op::Branch if first == 0 => 1,
+                    _ => 0,
+                };
+                let edge = func.edges(frame.block).nth(position).expect("the verifier counts edges");
+                return frame.follow(edge).map(|()| Flow::Continue);
+            }
+            (Imm::Access, _) => {
+                let access = inst.access();
+                let place = self.place(access.region, first.wrapping_add(access.offset.into()), inst.shape.bytes())?;
+                if info.effect == Effect::Reads {
+                    frame.values[value.index()] = Datum::from_bytes(func.ty(value), place);
+                } else {
+                    place.copy_from_slice(&operands[1].bytes()[..inst.shape.bytes()]);
+                }
+            }
+            _ => {
+                frame.values[value.index()] =
+                    lanes::evaluate(func, value, &operands, self.choice).map_err(Stop::Trap)?
+            }
+        }
+        frame.step += 1;
+        Ok(Flow::Continue)
+    }
+
+    fn call(&mut self, frame: &mut Frame<'a>, call: &Inst, pointer: Datum) -> Result<Flow<'a>, Stop> {
+        let func = frame.func;
+        let args = frame.list(func.list_operands(call));
+        if call.op == Op::CallNative {
+            let native = self.native.ok_or_else(|| Stop::Undefined("a native call, which nothing serves".into()))?;
+            let bits = native(pointer.bits(), &args.iter().map(Datum::bits).collect::<Vec<_>>());
+            let results: Vec<_> = func.call_results(call).iter().map(|&v| Datum::scalar(func.ty(v), bits)).collect();
+            return frame.finish_call(&results).map(|()| Flow::Continue);
+        }
+        let callee = if call.operands().is_empty() {
+            self.frame(func.callee(call).index.into(), frame.context, &args)?
+        } else {
+            let size = pointer.bytes().len();
+            let mut field = |position: u32| {
+                let address = pointer.bits().wrapping_add(u64::from(position) * size as u64);
+                self.place(Region::Constant, address, size).map(|bytes| Datum::from_bytes(pointer.ty(), bytes).bits())
+            };
+            let (code, context) = (field(RECORD_CODE)?, field(RECORD_CONTEXT)?);
+            self.frame(code, context, &args)?
+        };
+        Ok(if call.op.info().effect == Effect::Terminator { Flow::TailCall(callee) } else { Flow::Call(callee) })
+    }
+
+    fn place(&mut self, region: Region, address: u64, len: usize) -> Result<&mut [u8], Stop> {
+        fn within(bytes: &mut [u8], base: u64, address: u64, len: usize) -> Option<&mut [u8]> {
+            bytes.get_mut(usize::try_from(address.checked_sub(base)?).ok()?..)?.get_mut(..len)
+        }
+        let place = match region {
+            Region::Heap => within(self.heap, 0, address, len),
+            Region::Memory => {
+                within(self.flat, self.flat_base, address, len).or(within(self.heap, self.heap_base, address, len))
+            }
+            _ => within(self.flat, self.flat_base, address, len),
+        };
+        place.ok_or_else(|| match region.can_trap() {
+            true => Stop::Trap(TrapCode::MemoryOutOfBounds),
+            false => Stop::Undefined(format!("an access to {address:#x} in the region {}", region.name())),
+        })
+    }
+}
+
+impl Frame<'_> {
+    fn current(&self) -> Value {
+        self.func.body(self.block).get(self.step).copied().unwrap_or(self.func.terminator(self.block))
+    }
+
+    fn get(&self, value: Value) -> Datum {
+        let (inst, ty) = (self.func.inst(value), self.func.ty(value));
+        match inst.op {
+            Op::Const | Op::BoolConst => Datum::scalar(ty, inst.imm),
+            Op::VectorConst => Datum::from_bytes(ty, self.func.bytes(inst)),
+            Op::Context => Datum::scalar(ty, self.context),
+            _ => self.values[value.index()],
+        }
+    }
+
+    fn list(&self, values: &[Value]) -> Vec<Datum> {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    fn assign(&mut self, values: &[Value], data: &[Datum]) -> Result<(), Stop> {
+        if !values.iter().map(|&value| self.func.ty(value)).eq(data.iter().map(Datum::ty)) {
+            return Err(Stop::Undefined("a call's arguments or results do not fit the callee".into()));
+        }
+        values.iter().zip(data).for_each(|(value, &datum)| self.values[value.index()] = datum);
+        Ok(())
+    }
+
+    fn follow(&mut self, edge: Edge) -> Result<(), Stop> {
+        (self.block, self.step) = (self.func.edge_target(edge), 0);
+        self.assign(self.func.params(self.block), &self.list(self.func.edge_args(edge)))
+    }
+
+    fn finish_call(&mut self, results: &[Datum]) -> Result<(), Stop> {
+        let call = self.func.inst(self.current());
+        self.step += 1;
+        self.assign(self.func.call_results(call), results)
+    }
+}

@@ -31,7 +31,10 @@ pub(super) fn evaluate(
                     *bits = u64::MAX;
                 }
             }
-            return Ok(Datum::from_lanes(ty, lane, lanes));
+            if inst.shape.is_vector() {
+                return Ok(Datum::from_lanes(ty, lane, lanes));
+            }
+            lanes[0]
         }
     };
     Ok(Datum::scalar(ty, scalar))

@@ -1,0 +1,9 @@
+//! The code generator's tests. The interpreter is checked against known values, and all else against the interpreter.
+
+mod folds;
+mod interpreter;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod native;
+mod support;
+mod text;
+mod verifier;

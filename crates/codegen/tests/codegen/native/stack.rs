@@ -1,0 +1,93 @@
+//! Deep recursion, endless tail calls, and frames larger than the stack's guard.
+
+use std::fmt::Write;
+
+use laneway_codegen::ir::interpret::Datum;
+use laneway_codegen::ir::{Lane, Program, TrapCode, Type};
+
+use super::Bench;
+use crate::support::world::HEAP_BYTES;
+
+fn assert_outcome(text: &str, argument: u64, expected: Result<u64, TrapCode>) {
+    let (mut bench, program) = (Bench::new(), text.parse::<Program>().unwrap());
+    let args = [Datum::scalar(Type::I32, argument)];
+    for position in 0..bench.compilers.len() {
+        let code = bench.compile(position, &program.functions).unwrap();
+        let outcome = bench.machine.run(&code, 0, &args, &[Type::I32], &[0; HEAP_BYTES]).unwrap();
+        assert_eq!(outcome.results.map(|results| results[0].bits()), expected, "{}", code.target);
+    }
+}
+
+/// A function that keeps `count` vectors across a call of itself, `n` levels deep.
+fn recursion_with_frame(count: usize) -> String {
+    let mut text = String::from("function @f(n: i32) -> i32 {\n one = const.i32 1\n x0 = splat.i32x4 n\n");
+    for i in 1..=count {
+        writeln!(text, "x{i} = load.i32x4 heap one+{}", i % 1000).unwrap();
+    }
+    text += "done = icmp.i32 ult n, one\n branch done, join(n), deeper\n";
+    text += "deeper:\n less = sub.i32 n, one\n store.i32 heap one, n\n r: i32 = call @f(less)\n jump join(r)\n";
+    text += "join(inner: i32):\n s0 = insert.i32x4 x0, inner, 1\n";
+    for i in 1..=count {
+        writeln!(text, "s{i} = add.i32x4 s{}, x{i}", i - 1).unwrap();
+    }
+    text + &format!("sum = extract.i32x4 s{count}, 1\n return sum\n }}")
+}
+
+#[test]
+fn frames_of_several_pages_hold_their_values() {
+    let mut bench = Bench::new();
+    let input = (vec![Datum::scalar(Type::I32, 2)], (0..HEAP_BYTES).map(|i| (i % 251) as u8).collect());
+    for count in [250, 260, 1100, 3000] {
+        let program: Program = recursion_with_frame(count).parse().unwrap();
+        bench.check("a large frame", &program.functions, std::slice::from_ref(&input), Lane::I32);
+    }
+    bench.finish();
+}
+
+#[test]
+fn overflow_ends_in_the_guard_whatever_the_frame_size() {
+    for count in [0, 300, 3000, 13_000] {
+        assert_outcome(&recursion_with_frame(count), 1 << 30, Err(TrapCode::StackOverflow));
+    }
+}
+
+#[test]
+fn a_native_call_overflows_before_it_is_made() {
+    let text = "function @f(n: i32) -> i32 {
+        context = context
+        native = load.i64 constant context+16
+        zero = const.i64 0
+        call_native native(zero)
+        r: i32 = call @f(n)
+        return r
+    }";
+    assert_outcome(text, 0, Err(TrapCode::StackOverflow));
+}
+
+#[test]
+fn tail_calls_take_no_stack() {
+    let text = "function @even(n: i32) -> i32 {
+        one = const.i32 1
+        done = icmp.i32 ult n, one
+        branch done, yes, no
+    yes:
+        return one
+    no:
+        less = sub.i32 n, one
+        tail_call @odd(one, one, one, one, one, one, one, one, one, less)
+    }
+    function @odd(a: i32, b: i32, c: i32, d: i32, e: i32, f: i32, g: i32, h: i32, one: i32, n: i32) -> i32 {
+        done = icmp.i32 ult n, one
+        branch done, yes, no
+    yes:
+        return n
+    no:
+        less = sub.i32 n, one
+        context = context
+        offset = const.i64 160
+        even = add.i64 context, offset
+        tail_call_ref even(less)
+    }";
+    assert_outcome(text, 1_000_000, Ok(1));
+    assert_outcome(text, 1_000_001, Ok(0));
+}

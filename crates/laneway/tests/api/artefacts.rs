@@ -1,0 +1,95 @@
+//! Artefacts: the round trip, what tools see, damage, and compiling again.
+
+use super::*;
+use laneway::Config;
+use object::{Object, ObjectSection, ObjectSymbol};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+const MODULE: &str = r#"
+    (memory 1) (data (i32.const 0) "\05")
+    (func $scale (param v128) (result v128) (i32x4.mul (local.get 0) (v128.const i32x4 3 5 7 11)))
+    (func (export "run") (result i32) (i32x4.extract_lane 3 (call $scale (v128.load32_splat (i32.const 0)))))
+    (func (@name "a\00b") (export "fail") unreachable)
+    (func)"#;
+
+fn artefact() -> Vec<u8> {
+    Module::new(&Engine::new(Config::new().target("x86-64-v2")).unwrap(), MODULE).unwrap().serialize().unwrap()
+}
+
+/// The module, and whether loading compiled it.
+fn load(bytes: &[u8]) -> Result<(Module, bool)> {
+    let compiled = AtomicBool::new(false);
+    let note = |_| compiled.store(true, Ordering::Relaxed);
+    // SAFETY: these tests load only what they have compiled, and never forge its code.
+    let module = unsafe { Module::deserialize_with_progress(&Engine::default(), bytes, note)? };
+    Ok((module, compiled.into_inner()))
+}
+
+fn check_behaviour(module: &Module) {
+    let mut store = new_store();
+    let instance = Instance::new(&mut store, module, &[]).unwrap();
+    assert_eq!(call::<(), i32>(&mut store, instance, "run", ()).unwrap(), 55);
+    assert_eq!(frame_names(&expect_trap(call::<(), ()>(&mut store, instance, "fail", ()))), ["a\\u{0}b"]);
+}
+
+#[test]
+fn an_artefact_runs_without_compiling() {
+    let bytes = artefact();
+    assert!(Module::is_artefact(&bytes) && !Module::is_artefact(MODULE.as_bytes()));
+    let (module, compiled) = load(&bytes).unwrap();
+    assert_eq!((module.target().as_str(), compiled), ("x86-64-v2", false));
+    check_behaviour(&module);
+    assert!(module.serialize().unwrap() == bytes);
+}
+
+#[test]
+fn a_module_without_code_survives_the_round_trip() {
+    let (module, _) = load(&compile(r#"(memory (export "memory") 1)"#).serialize().unwrap()).unwrap();
+    assert_eq!(module.get_export("memory").unwrap().to_string(), "(memory 1)");
+}
+
+#[test]
+fn tools_find_a_sized_symbol_for_each_function_and_the_constants_after_the_code() {
+    let bytes = artefact();
+    let file = object::File::parse(&*bytes).unwrap();
+    let names: Vec<_> = file.symbols().map(|symbol| symbol.name().unwrap()).collect();
+    assert_eq!(names, ["wasm[0]::scale", "wasm[1]::run", "wasm[2]::a\\u{0}b", "wasm[3]"]);
+    let [text, rodata] = [".text", ".rodata"].map(|name| file.section_by_name(name).unwrap());
+    assert_eq!(text.address() + text.size(), rodata.address());
+    for symbol in file.symbols() {
+        assert!(symbol.size() > 0 && text.data_range(symbol.address(), symbol.size()).unwrap().is_some());
+    }
+    assert_eq!(file.section_by_name(".laneway.wasm").unwrap().data().unwrap(), wat::parse_str(MODULE).unwrap());
+}
+
+#[test]
+fn any_changed_byte_and_any_truncation_is_refused() {
+    let bytes = artefact();
+    for position in 0..bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[position] ^= 0x41;
+        assert!(matches!(load(&damaged), Err(Error::Artefact(_))), "byte {position}");
+        assert!(matches!(load(&bytes[..position]), Err(Error::Artefact(_))), "length {position}");
+    }
+}
+
+#[test]
+fn a_foreign_elf_file_is_refused() {
+    let executable = std::fs::read(std::env::current_exe().unwrap()).unwrap();
+    assert!(load(&executable).unwrap_err().to_string().contains("Laneway did not write this ELF file"));
+}
+
+#[test]
+fn code_from_another_release_or_for_another_cpu_is_compiled_again() {
+    let release = format!("laneway {}", env!("CARGO_PKG_VERSION"));
+    for field in ["format 1", "\nabi 1", &release, "target x86-64-v2"] {
+        let mut bytes = artefact();
+        bytes.truncate(bytes.len() - 4);
+        let start = bytes.windows(field.len()).position(|window| window == field.as_bytes()).unwrap();
+        bytes[start + field.len() - 1] = b'x';
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        let (module, compiled) = load(&bytes).unwrap();
+        assert!(compiled, "{field}");
+        check_behaviour(&module);
+    }
+}

@@ -1,0 +1,97 @@
+//! Memories: growth, the inline forms of copy and fill, and atomic operators.
+
+use super::*;
+use laneway::TrapCode;
+
+const PAGE: usize = 1 << 16;
+
+#[test]
+fn growth_keeps_the_base_and_reaches_four_gibibytes() {
+    let (mut store, instance) = instantiate(
+        r#"(memory (export "memory") 1)
+           (func (export "poke") (param i32) (result i32) (i32.store8 (local.get 0) (i32.const 9)) (memory.size))"#,
+    );
+    let memory = instance.get_memory(&store, "memory").unwrap();
+    let base = memory.data(&store).as_ptr();
+    expect_trap(call::<u32, i32>(&mut store, instance, "poke", u32::MAX));
+    assert_eq!(memory.grow(&mut store, 65535).unwrap(), 1);
+    assert_eq!(call::<u32, i32>(&mut store, instance, "poke", u32::MAX).unwrap(), 65536);
+    assert_eq!((memory.data(&store).as_ptr(), memory.data(&store).last()), (base, Some(&9)));
+    assert!(matches!(memory.grow(&mut store, 1), Err(Error::Resource(_))));
+}
+
+#[test]
+fn constant_lengths_copy_and_fill_exactly_or_trap_without_writing() {
+    const LENGTHS: std::ops::RangeInclusive<usize> = 0..=130;
+    for memory_index in 0..2 {
+        let functions = LENGTHS.map(|length| {
+            format!(
+                r#"(func (export "copy{length}") (param i32 i32)
+                     (memory.copy {memory_index} {memory_index} (local.get 0) (local.get 1) (i32.const {length})))
+                   (func (export "fill{length}") (param i32 i32)
+                     (memory.fill {memory_index} (local.get 0) (local.get 1) (i32.const {length})))"#
+            )
+        });
+        let (mut store, instance) = instantiate(&format!(
+            r#"(memory 1) (memory 1) (export "memory" (memory {memory_index})) {}"#,
+            functions.collect::<String>()
+        ));
+        let memory = instance.get_memory(&store, "memory").unwrap();
+        let pattern: Vec<u8> = (0..PAGE).map(|index| (index % 251) as u8).collect();
+        for length in LENGTHS {
+            let last = PAGE - length;
+            let places =
+                [(3, 0), (0, 3), (last, 0x1a5), (0, last), (last + 1, 7), (0, last + 1), (u32::MAX as usize, 1)];
+            for (operation, (to, from)) in ["copy", "fill"].into_iter().flat_map(|name| places.map(|at| (name, at))) {
+                memory.data_mut(&mut store).copy_from_slice(&pattern);
+                let name = format!("{operation}{length}");
+                let outcome = call::<(u32, u32), ()>(&mut store, instance, &name, (to as u32, from as u32));
+                let mut expected = pattern.clone();
+                if to > last || (operation == "copy" && from > last) {
+                    assert_eq!(expect_trap(outcome).code(), TrapCode::MemoryOutOfBounds);
+                } else {
+                    outcome.unwrap();
+                    match operation {
+                        "copy" => expected.copy_within(from..from + length, to),
+                        _ => expected[to..to + length].fill(from as u8),
+                    }
+                }
+                assert!(memory.data(&store) == expected, "{name}({to}, {from}) in memory {memory_index}");
+            }
+        }
+    }
+}
+
+#[test]
+fn atomic_updates_change_only_their_bytes_and_give_the_old_value() {
+    const OLD: u64 = 0x8182_8384_8586_87f8;
+    const OPERAND: u64 = 0xf1e2_d3c4_b5a6_9788;
+    let operations = [
+        ("add", "", OLD.wrapping_add(OPERAND)),
+        ("sub", "", OLD.wrapping_sub(OPERAND)),
+        ("and", "", OLD & OPERAND),
+        ("or", "", OLD | OPERAND),
+        ("xor", "", OLD ^ OPERAND),
+        ("xchg", "", OPERAND),
+        // Only the accessed bits of the expected value count.
+        ("cmpxchg", "(i64.const 0x81828384858687f8) NARROW", OPERAND),
+        ("cmpxchg", "(i64.const 0x81828384858687f9) NARROW", OLD),
+    ];
+    for (ty, bits) in [(32, 8), (32, 16), (32, 32), (64, 8), (64, 16), (64, 32), (64, 64)] {
+        for (operation, expected_operand, new) in operations {
+            let name = if bits == ty { format!("rmw.{operation}") } else { format!("rmw{bits}.{operation}_u") };
+            let (narrow, widen) = if ty == 32 { ("i32.wrap_i64", "i64.extend_i32_u") } else { ("", "") };
+            let (mut store, instance) = instantiate(&format!(
+                r#"(memory 1)
+                   (func (export "run") (param i64 i64) (result i64 i64)
+                     (i64.atomic.store (i32.const 8) (local.get 0))
+                     (i32.const 4) {} (local.get 1) {narrow} i{ty}.atomic.{name} offset=4 {widen}
+                     atomic.fence (i64.atomic.load (i32.const 8)))"#,
+                expected_operand.replace("NARROW", narrow)
+            ));
+            let mask = u64::MAX >> (64 - bits);
+            let outcome: (u64, u64) = call(&mut store, instance, "run", (OLD, OPERAND)).unwrap();
+            assert_eq!(outcome, (OLD & mask, OLD & !mask | new & mask), "i{ty}.atomic.{name}");
+        }
+    }
+}

@@ -22,6 +22,10 @@
 //! A [`Store`] owns everything that is instantiated in it. [`Instance`], [`Func`], [`Memory`], [`Table`], [`Global`]
 //! and [`ExternRef`] are small handles into it. Given another store's handle, a method that returns a [`Result`]
 //! gives [`Error::Usage`], and any other panics.
+//!
+//! The first call into a guest installs handlers for `SIGSEGV`, `SIGBUS` and `SIGILL`. They pass on every signal that
+//! is not a guest's trap to the handler that was there before; a handler installed later must do the same. Each memory
+//! reserves 8 GiB of address space.
 
 mod artefact;
 mod call;

@@ -16,7 +16,9 @@ use rustc_hash::FxHashMap;
 use wasmparser::BinaryReader;
 
 /// The most values of locals that one function may look up along branches.
-pub(super) const MAX_STEPS: u32 = 1 << 26;
+pub(super) const MAX_STEPS: u32 = 50_000_000;
+/// The most pairs of a local and a construct at which its values meet.
+pub(super) const MAX_JOINS: usize = 5_000_000;
 
 /// Ends a list of `Path`s.
 const NO_PATH: u32 = u32::MAX;
@@ -180,7 +182,7 @@ impl Locals {
     pub fn finish(&mut self, builder: &mut Builder) -> Result<(), TooComplex> {
         let mut done = 0;
         while let Some(&(scope, local)) = self.loop_params.get(done)
-            && self.steps <= MAX_STEPS
+            && !self.is_past_limits()
         {
             let mut path = self.scopes[scope as usize].entries;
             while let Some(&Path { from, edge, next }) = self.paths.get(path as usize) {
@@ -190,7 +192,11 @@ impl Locals {
             }
             done += 1;
         }
-        if self.steps > MAX_STEPS { Err(TooComplex) } else { Ok(()) }
+        if self.is_past_limits() { Err(TooComplex) } else { Ok(()) }
+    }
+
+    fn is_past_limits(&self) -> bool {
+        self.steps > MAX_STEPS || self.joins.len() > MAX_JOINS
     }
 
     #[inline]
@@ -226,7 +232,7 @@ impl Locals {
     fn locate(&mut self, builder: &mut Builder, index: u32, at: Point) -> Step {
         let local = self.locals[index as usize];
         self.steps = self.steps.saturating_add(1);
-        if self.steps > MAX_STEPS {
+        if self.is_past_limits() {
             // Any value will do, since `finish` refuses the function.
             return Step::Found(builder.constant(Shape::of(local.ty), 0));
         }

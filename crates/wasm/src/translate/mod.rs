@@ -53,7 +53,7 @@ pub fn ir_type(ty: ValType, pointer: Type) -> Type {
 
 /// A function has so many locals live across so many branches that its SSA form would not fit in memory.
 #[derive(Debug, Clone, Copy, thiserror::Error)]
-#[error("its locals flow along more than {} branches in all", locals::MAX_STEPS)]
+#[error("its locals, counted one by one, pass more than {} joins or {} branches", locals::MAX_JOINS, locals::MAX_STEPS)]
 pub struct TooComplex;
 
 /// Translates one function of a module after another in the same buffers. Use one for each thread.

@@ -4,6 +4,8 @@ use super::translate_text;
 use fastrand::Rng;
 use laneway_codegen::ir::interpret::{Datum, Interpreter};
 use laneway_codegen::ir::{Function, Type};
+use laneway_wasm::Translator;
+use laneway_wasm::layout::Layout;
 use std::fmt::Write;
 
 const LOCALS: usize = 5;
@@ -165,4 +167,22 @@ fn a_huge_dispatch_loop_translates_without_recursion() {
     assert!(parameter_counts(&functions[0]).iter().all(|&count| count <= 1));
     let results = Interpreter::new(&functions).run(0, &[Datum::scalar(Type::I32, 25_000)]).unwrap();
     assert_eq!(results[0].bits(), 30_000 + 40_000);
+}
+
+#[test]
+fn a_function_whose_ssa_form_would_explode_is_refused() {
+    const SIZE: usize = 2500;
+    let each_local = |form: fn(usize) -> String| (1..=SIZE).map(form).collect::<String>();
+    let text = format!(
+        "(func (param i32) (local {}) {} {} {} {})",
+        "i32 ".repeat(SIZE),
+        "block local.get 0 br_if 0 ".repeat(SIZE),
+        each_local(|local| format!("local.get 0 local.set {local} ")),
+        "end ".repeat(SIZE),
+        each_local(|local| format!("local.get {local} drop ")),
+    );
+    let wasm = wat::parse_str(text).unwrap();
+    let module = laneway_wasm::validate(&wasm).unwrap();
+    let layout = Layout::new(module.info(), Type::I64);
+    assert!(Translator::new(&module, &layout).translate(0).is_err());
 }

@@ -1,5 +1,6 @@
 //! Compiled code against the interpreter, on every target that this CPU can run.
 
+mod graphs;
 mod machine;
 mod memory;
 mod operations;

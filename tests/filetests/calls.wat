@@ -1,0 +1,21 @@
+;; Arguments and results travel in registers, and then in the overflow area. A rare call costs the hot path nothing.
+;; targets: x86-64-v3
+(module
+  (type $unary (func (param i32) (result i32)))
+  (import "host" "log" (func $log (param i32)))
+  (memory 1)
+  (table 4 4 funcref)
+  (func $pair (export "pair") (param i32 v128) (result v128 i32)
+    (local.get 1) (local.get 0))
+  (func (export "live_across") (param i32 v128) (result v128 i32)
+    (i32x4.add (drop (call $pair (local.get 0) (local.get 1))) (local.get 1))
+    (local.get 0))
+  (func (export "ninth_argument") (param i32 i32 i32 i32 i32 i32 i32 i32 i32) (result i32)
+    (local.get 8))
+  (func (export "imported") (param i32)
+    (call $log (local.get 0)))
+  (func (export "indirect") (param i32 i32) (result i32)
+    (call_indirect (type $unary) (local.get 0) (local.get 1)))
+  (func (export "rare_call") (param i32 v128) (result v128)
+    (if (i32.eqz (local.get 0)) (then (call $log (local.get 0)) unreachable))
+    (local.get 1)))

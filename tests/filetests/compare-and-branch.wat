@@ -1,0 +1,22 @@
+;; A comparison sets the flags for the branch that uses it, with no truth value in between.
+;; targets: x86-64-v3
+(module
+  (memory 1)
+  (func (export "less") (param i32 i32)
+    (if (i32.lt_s (local.get 0) (local.get 1)) (then (i32.store (local.get 0) (local.get 1)))))
+  (func (export "is_zero") (param i64 i32)
+    (if (i64.eqz (local.get 0)) (then (i64.store (local.get 1) (local.get 0)))))
+  (func (export "bit_is_set") (param i32)
+    (if (i32.and (local.get 0) (i32.const 8)) (then (i32.store (local.get 0) (i32.const 1)))))
+  (func (export "byte_in_memory") (param i32)
+    (if (i32.eq (i32.load8_u (local.get 0)) (i32.const 10)) (then (i32.store8 (local.get 0) (i32.const 32)))))
+  (func (export "float_less") (param f64 f64 i32)
+    (if (f64.lt (local.get 0) (local.get 1)) (then (f64.store (local.get 2) (local.get 0)))))
+  (func (export "float_equal") (param f32 f32 i32)
+    (if (f32.eq (local.get 0) (local.get 1)) (then (f32.store (local.get 2) (local.get 0)))))
+  (func (export "any_lane") (param v128 v128 i32)
+    (if (v128.any_true (i8x16.eq (local.get 0) (local.get 1))) (then (v128.store (local.get 2) (local.get 0)))))
+  (func (export "all_lanes") (param v128 i32)
+    (if (i32x4.all_true (local.get 0)) (then (v128.store (local.get 1) (local.get 0)))))
+  (func (export "assert") (param i32)
+    (if (i32.ge_u (local.get 0) (i32.const 100)) (then unreachable))))

@@ -1,0 +1,17 @@
+;; A comparison sets the flags for the select that uses it.
+;; targets: x86-64-v2 x86-64-v3
+(module
+  (func (export "least") (param i32 i32) (result i32)
+    (select (local.get 0) (local.get 1) (i32.lt_u (local.get 0) (local.get 1))))
+  (func (export "constants") (param i32) (result i64)
+    (select (i64.const 0) (i64.const 7) (local.get 0)))
+  (func (export "by_floats") (param f32 f32 i32 i32) (result i32)
+    (select (local.get 2) (local.get 3) (f32.le (local.get 0) (local.get 1))))
+  (func (export "floats") (param f64 f64) (result f64)
+    (select (local.get 0) (local.get 1) (f64.lt (local.get 0) (local.get 1))))
+  (func (export "vectors") (param v128 v128 i32) (result v128)
+    (select (local.get 0) (local.get 1) (i32.gt_s (local.get 2) (i32.const 3))))
+  (func (export "lanes") (param v128 v128) (result v128)
+    (v128.bitselect (local.get 0) (local.get 1) (f32x4.lt (local.get 0) (local.get 1))))
+  (func (export "truth_value") (param i64 i64) (result i32)
+    (i64.ge_s (local.get 0) (local.get 1))))

@@ -1,23 +1,81 @@
 //! The pipeline from IR to machine code.
 
-use crate::ir::Function;
+use crate::cfg::Cfg;
+use crate::ir::{Function, Shape, verify};
+use crate::machine::Machine;
+use crate::machine::emit::Emission;
+use crate::machine::registers::Registers;
+use crate::machine::select::Selection;
+use crate::opt::Optimiser;
+use crate::regalloc::Allocator;
 use crate::{CompiledFunction, Error, Target};
 
 /// Compiles one function after another in the same buffers. Use one for each thread.
 pub struct Compiler {
-    target: Target,
     checks: bool,
+    optimiser: Optimiser,
+    cfg: Cfg,
+    back_end: Box<dyn BackEnd>,
 }
 
 impl Compiler {
     /// With `checks`, the IR is verified before and after optimising, and the register allocation is checked.
     pub fn new(target: Target, checks: bool) -> Compiler {
-        Compiler { target, checks }
+        let back_end = (target.arch().info().back_end)(target);
+        Compiler { checks, optimiser: Optimiser::default(), cfg: Cfg::default(), back_end }
     }
 
     /// Optimises `func` in place and compiles it. The result depends only on the function and the target.
+    ///
+    /// Without checks, `func` must be one that [`verify`] accepts.
     pub fn compile(&mut self, func: &mut Function) -> Result<CompiledFunction, Error> {
-        let _ = (func, self.checks);
-        Err(Error::Unsupported(format!("there is no back end for {} yet", self.target)))
+        if self.checks {
+            verify(func)?;
+        }
+        self.optimiser.run(func, &mut self.cfg);
+        if self.checks {
+            verify(func).map_err(|error| Error::Internal(format!("after optimising: {error}")))?;
+        }
+        self.back_end.compile(func, &self.cfg, self.checks)
+    }
+}
+
+/// The steps that depend on the target.
+pub(crate) trait BackEnd: Send {
+    fn compile(&mut self, func: &Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error>;
+}
+
+struct Steps<M: Machine> {
+    target: Target,
+    registers: Registers,
+    selection: Selection<M>,
+    allocator: Allocator,
+    emission: Emission,
+}
+
+pub(crate) fn back_end<M: Machine>(target: Target) -> Box<dyn BackEnd> {
+    Box::new(Steps::<M> {
+        target,
+        registers: M::registers(target),
+        selection: Selection::default(),
+        allocator: Allocator::default(),
+        emission: Emission::default(),
+    })
+}
+
+impl<M: Machine> BackEnd for Steps<M> {
+    fn compile(&mut self, func: &Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error> {
+        if let Some(ty) = func.types.keys().map(|value| func.ty(value)).find(|&ty| Shape::of(ty).width > Some(M::WIDTH))
+        {
+            return Err(Error::Unsupported(format!("{} has no {ty} registers", self.target)));
+        }
+        self.selection.run(func, cfg, self.target)?;
+        let code = &mut self.selection.code;
+        let selected: Option<Vec<_>> = checks.then(|| code.operands.iter().map(|operand| operand.reg).collect());
+        self.allocator.run(code, cfg, &self.registers);
+        if let Some(selected) = selected {
+            self.allocator.check(code, &selected, cfg, &self.registers)?;
+        }
+        self.emission.run(func, cfg, &self.selection, &self.allocator.allocation, &self.registers, self.target)
     }
 }

@@ -9,10 +9,14 @@
 mod entity;
 
 pub mod abi;
+mod cfg;
 mod compiler;
 mod error;
 pub mod ir;
 mod link;
+mod machine;
+mod opt;
+mod regalloc;
 mod target;
 
 pub use compiler::Compiler;

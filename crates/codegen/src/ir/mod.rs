@@ -5,6 +5,7 @@ mod fold;
 pub(crate) mod function;
 mod inst;
 pub mod interpret;
+mod known_bits;
 mod op;
 mod refold;
 mod text;

@@ -44,7 +44,7 @@ impl Builder {
 
     fn unsigned_quotient(&mut self, shape: Shape, dividend: Value, divisor: u64) -> Value {
         let bits = shape.lane.bits();
-        let precision = 64 - self.possible_bits(dividend, shape.lane).leading_zeros();
+        let precision = 64 - self.func.possible_bits(dividend, shape).leading_zeros();
         let (multiplier, shift) = reciprocal(divisor, bits, precision);
         let high = self.binary_imm(Op::UMulHigh, shape, dividend, multiplier as u64);
         if multiplier >> bits == 0 {

@@ -42,8 +42,7 @@ impl Builder {
             Op::Add | Op::Sub | Op::Or | Op::Xor if right == 0 => Some(a),
             Op::And | Op::Mul if right == 0 => Some(b),
             Op::Or if right == lane.ones() => Some(b),
-            Op::And if !shape.is_vector() && self.possible_bits(a, lane) & !right == 0 => Some(a),
-            Op::And if right == lane.ones() => Some(a),
+            Op::And if self.func.possible_bits(a, shape) & !right == 0 => Some(a),
             Op::Xor if right == lane.ones() => Some(self.unary(Op::Not, shape, a)),
             Op::Sub if !shape.is_vector() => Some(self.binary_imm(Op::Add, shape, a, right.wrapping_neg())),
             Op::Mul if right.is_power_of_two() => Some(self.binary_imm(Op::Shl, shape, a, right.ilog2().into())),
@@ -73,25 +72,6 @@ impl Builder {
             inst.args[1] = count.args[0];
         }
         None
-    }
-
-    /// The bits that the scalar `value` may have set, judged by its own instruction alone.
-    pub(super) fn possible_bits(&self, value: Value, lane: Lane) -> u64 {
-        let inst = self.def(value);
-        let right = || self.func.constant(inst.args[1]);
-        match inst.op {
-            Op::Load | Op::Extract => inst.shape.lane.ones(),
-            Op::MaskUExtend => 1,
-            Op::MaskToBits => u64::MAX >> (64 - inst.shape.lanes()),
-            Op::Clz | Op::Ctz | Op::Popcnt => 2 * u64::from(lane.bits()) - 1,
-            Op::UExtend => match self.def(inst.args[0]) {
-                Inst { op: Op::Load, shape, .. } => shape.lane.ones() & inst.source().lane.ones(),
-                _ => inst.source().lane.ones(),
-            },
-            Op::And => right().unwrap_or(lane.ones()),
-            Op::UShr => lane.ones() >> (right().unwrap_or(0) % u64::from(lane.bits())),
-            _ => lane.ones(),
-        }
     }
 
     pub(super) fn fold_cast(&mut self, inst: &mut Inst) -> Option<Value> {

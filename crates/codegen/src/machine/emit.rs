@@ -1,0 +1,265 @@
+//! Lays out allocated code: blocks, the stubs that hold an edge's moves, slow paths and traps.
+
+use super::Machine;
+use super::buffer::{Buffer, Label};
+use super::code::{Code, Exit};
+pub(crate) use super::frame::Frame;
+use super::registers::Registers;
+use super::select::Selection;
+use crate::cfg::Cfg;
+use crate::entity::{Span, Table};
+use crate::ir::{Block, Edge, Function, TrapCode};
+use crate::regalloc::Allocation;
+use crate::{CompiledFunction, Error, Target};
+
+/// Code that goes after the blocks.
+#[derive(Clone, Copy)]
+enum Deferred {
+    Stub(Edge),
+    SlowPath { inst: usize, resume: Label },
+    Trap(TrapCode),
+}
+
+/// The buffers of emission.
+#[derive(Default)]
+pub(crate) struct Emission {
+    buffer: Buffer,
+    framed: Table<Block, bool>,
+    /// For each edge that has been given a stub, its label.
+    stubs: Table<Edge, Label>,
+    /// With the label of each, and whether it runs inside the frame.
+    deferred: Vec<(Deferred, Label, bool)>,
+}
+
+/// What a target's emission sees and writes to.
+pub(crate) struct Emitter<'a, M: Machine> {
+    pub buffer: &'a mut Buffer,
+    pub func: &'a Function,
+    pub code: &'a Code,
+    pub allocation: &'a Allocation,
+    pub target: Target,
+    pub frame: Frame,
+    /// Whether the frame has been built, where the code now being emitted runs.
+    pub in_frame: bool,
+    pub peephole: M::Peephole,
+    pub block: Block,
+    /// The instruction now being emitted.
+    pub inst: usize,
+    insts: &'a [M::Inst],
+    cfg: &'a Cfg,
+    framed: &'a Table<Block, bool>,
+    stubs: &'a mut Table<Edge, Label>,
+    deferred: &'a mut Vec<(Deferred, Label, bool)>,
+    /// Outside and inside the frame, the label of each trap.
+    traps: [[Label; TrapCode::ALL.len()]; 2],
+}
+
+impl Emission {
+    pub fn run<M: Machine>(
+        &mut self,
+        func: &Function,
+        cfg: &Cfg,
+        selection: &Selection<M>,
+        allocation: &Allocation,
+        registers: &Registers,
+        target: Target,
+    ) -> Result<CompiledFunction, Error> {
+        let Selection { code, insts, .. } = selection;
+        let frame = Frame::plan(code, cfg, allocation, registers, &mut self.framed);
+        self.buffer.reset(code.data.len());
+        self.stubs.reset(cfg.edges.len(), Label::NONE);
+        self.deferred.clear();
+        for _ in cfg.blocks.keys() {
+            self.buffer.new_label();
+        }
+        let mut emitter = Emitter::<M> {
+            buffer: &mut self.buffer,
+            func,
+            code,
+            allocation,
+            target,
+            frame,
+            in_frame: false,
+            peephole: M::Peephole::default(),
+            block: Block::NONE,
+            inst: 0,
+            insts,
+            cfg,
+            framed: &self.framed,
+            stubs: &mut self.stubs,
+            deferred: &mut self.deferred,
+            traps: [[Label::NONE; _]; 2],
+        };
+        if emitter.framed[func.entry()] {
+            M::emit_prologue(&mut emitter);
+        }
+        let mut falls_through = true;
+        for block in cfg.blocks.keys() {
+            emitter.emit_lead_in(block, falls_through);
+            falls_through = emitter.emit_block(block);
+        }
+        emitter.emit_deferred();
+        self.buffer.finish::<M>(&code.data)
+    }
+}
+
+fn label_of(block: Block) -> Label {
+    Label::new(block.index())
+}
+
+impl<M: Machine> Emitter<'_, M> {
+    pub fn bind(&mut self, label: Label) {
+        self.buffer.bind(label);
+        self.peephole = M::Peephole::default();
+    }
+
+    /// Starts a piece of code that is reached by a branch.
+    fn start(&mut self, label: Label, in_frame: bool) {
+        self.bind(label);
+        self.in_frame = in_frame;
+        self.buffer.set_frame_depth(if in_frame { M::frame_depth(&self.frame) } else { 0 });
+    }
+
+    /// Where to branch to trap.
+    pub fn trap_label(&mut self, code: TrapCode) -> Label {
+        let label = &mut self.traps[usize::from(self.in_frame)][code as usize];
+        if *label == Label::NONE {
+            *label = self.buffer.new_label();
+            self.deferred.push((Deferred::Trap(code), *label, self.in_frame));
+        }
+        *label
+    }
+
+    /// Asks for the current instruction's slow path. Gives its label, and the label that it jumps back to, which the
+    /// caller must bind.
+    pub fn slow_path(&mut self) -> (Label, Label) {
+        let (label, resume) = (self.buffer.new_label(), self.buffer.new_label());
+        self.deferred.push((Deferred::SlowPath { inst: self.inst, resume }, label, self.in_frame));
+        (label, resume)
+    }
+
+    fn needs_stub(&self, edge: Edge) -> bool {
+        let arc = self.cfg.edges[edge];
+        self.allocation.on_edge[edge].len() > 0 || self.framed[arc.from] != self.framed[arc.to]
+    }
+
+    /// Where to branch to take `edge`.
+    pub fn edge_label(&mut self, edge: Edge) -> Label {
+        let arc = self.cfg.edges[edge];
+        if !self.needs_stub(edge) {
+            return label_of(arc.to);
+        }
+        if self.stubs[edge] == Label::NONE {
+            self.stubs[edge] = self.buffer.new_label();
+            self.deferred.push((Deferred::Stub(edge), self.stubs[edge], self.framed[arc.from]));
+        }
+        self.stubs[edge]
+    }
+
+    fn emit_moves(&mut self, moves: Span, keep_flags: bool) {
+        moves.of(&self.allocation.moves).iter().for_each(|&step| M::emit_move(self, step, keep_flags));
+    }
+
+    fn emit_edge_code(&mut self, edge: Edge) {
+        if self.framed[self.cfg.edges[edge].to] && !self.in_frame {
+            M::emit_prologue(self);
+            self.in_frame = true;
+        }
+        self.emit_moves(self.allocation.on_edge[edge], false);
+    }
+
+    /// Emits what stands just before a block: alignment, and the stub of its most frequent edge, which then needs no
+    /// jump. That pays for a back edge even if the way into the loop must jump over it.
+    fn emit_lead_in(&mut self, block: Block, falls_through: bool) {
+        let cfg = self.cfg;
+        let headed = cfg.loop_headed_by(block);
+        let has_stub = |&edge: &Edge| match cfg.edges[edge] {
+            arc if arc.is_back_edge() => self.needs_stub(edge) && self.code.blocks[arc.from].exit != Exit::Jump,
+            _ => !falls_through && self.stubs[edge] != Label::NONE,
+        };
+        let frequency = |edge: Edge| cfg.edges[edge].frequency;
+        let stub =
+            cfg.incoming(block).iter().copied().filter(has_stub).max_by(|&a, &b| frequency(a).total_cmp(&frequency(b)));
+        if stub.is_some() && falls_through {
+            self.buffer.branch(None, label_of(block));
+        }
+        if headed.is_some_and(|inner| cfg.loops[inner].innermost && !cfg.loops[inner].always_calls) {
+            self.buffer.align(M::LOOP_ALIGNMENT.0, M::LOOP_ALIGNMENT.1);
+        }
+        if let Some(edge) = stub {
+            let label = self.edge_label(edge);
+            self.start(label, self.framed[cfg.edges[edge].from]);
+            self.emit_edge_code(edge);
+        }
+    }
+
+    /// Returns whether control may run on into the next block.
+    fn emit_block(&mut self, block: Block) -> bool {
+        self.block = block;
+        self.start(label_of(block), self.framed[block]);
+        let data = self.code.blocks[block];
+        for inst in data.insts.range() {
+            self.inst = inst;
+            let what = &self.insts[inst];
+            self.emit_moves(self.allocation.before[inst], M::reads_flags(what));
+            M::emit(self, what, self.code.operands(inst));
+        }
+        self.emit_moves(self.allocation.after[block], true);
+
+        let next = Block::new(block.index() + 1);
+        let mut edges = self.cfg.outgoing(block);
+        let last = match (data.exit, edges.next(), edges.next()) {
+            (Exit::Jump, Some(only), _) => only,
+            (Exit::Branch(condition), Some(first), Some(second)) => {
+                // The branch takes an edge that would otherwise need a jump, and of two such the one that it serves best.
+                let merit = |edge: Edge| {
+                    let arc = self.cfg.edges[edge];
+                    (arc.to != next, !self.needs_stub(edge) || arc.is_back_edge(), arc.frequency)
+                };
+                let (taken, other, condition) = if merit(first) >= merit(second) {
+                    (first, second, condition)
+                } else {
+                    (second, first, M::invert(condition))
+                };
+                let label = self.edge_label(taken);
+                self.buffer.branch(Some(condition), label);
+                other
+            }
+            _ => return false,
+        };
+        let target = self.cfg.edges[last].to;
+        if self.stubs[last] != Label::NONE {
+            self.buffer.branch(None, self.stubs[last]);
+            return false;
+        }
+        self.emit_edge_code(last);
+        if target != next {
+            self.buffer.branch(None, label_of(target));
+        }
+        target == next
+    }
+
+    fn emit_deferred(&mut self) {
+        // A slow path may ask for a trap, so the list can grow.
+        let mut next = 0;
+        while let Some(&(deferred, label, in_frame)) = self.deferred.get(next) {
+            next += 1;
+            if matches!(deferred, Deferred::Stub(_)) && self.buffer.is_bound(label) {
+                continue;
+            }
+            self.start(label, in_frame);
+            match deferred {
+                Deferred::Stub(edge) => {
+                    self.emit_edge_code(edge);
+                    self.buffer.branch(None, label_of(self.cfg.edges[edge].to));
+                }
+                Deferred::SlowPath { inst, resume } => {
+                    self.inst = inst;
+                    M::emit_slow_path(self, &self.insts[inst], self.code.operands(inst));
+                    self.buffer.branch(None, resume);
+                }
+                Deferred::Trap(code) => M::emit_trap(self, code),
+            }
+        }
+    }
+}

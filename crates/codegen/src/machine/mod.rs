@@ -1,0 +1,74 @@
+//! What all targets share between the IR and bytes: machine code over virtual registers, the order of selection, the
+//! calling convention, frames, block layout and the code buffer. A target fills in [`Machine`].
+
+pub(crate) mod buffer;
+mod calls;
+pub(crate) mod code;
+pub(crate) mod emit;
+mod frame;
+pub(crate) mod registers;
+pub(crate) mod select;
+
+use std::fmt::Debug;
+
+use self::code::{Exit, Operand, VReg};
+use self::emit::Emitter;
+use self::registers::{Class, Reg, Registers};
+use self::select::Selector;
+use crate::Target;
+use crate::abi::Place;
+use crate::ir::{TrapCode, Type, Value, Width};
+use crate::regalloc::Move;
+
+/// How a target writes branches and padding, whose sizes the buffer decides.
+pub(crate) trait Branches {
+    /// `condition` is `None` for a jump.
+    fn branch_bytes(condition: Option<u8>, long: bool) -> u32;
+    /// Whether a short branch reaches `distance` bytes from its own start.
+    fn is_near(distance: i64) -> bool;
+    fn write_branch(out: &mut Vec<u8>, condition: Option<u8>, long: bool, distance: i64);
+    fn write_padding(out: &mut Vec<u8>, bytes: usize);
+    /// The condition that holds when this one does not.
+    fn invert(condition: u8) -> u8;
+}
+
+/// A back end.
+pub(crate) trait Machine: Branches + Sized + 'static {
+    /// What an instruction does. Its operands are kept apart, in [`code::Code`].
+    type Inst: Copy + Debug + Send;
+    /// What emission remembers from one instruction to the next. It is reset at each label.
+    type Peephole: Default;
+
+    /// Defines the parameters that arrive in registers, and emits nothing.
+    const ENTRY: Self::Inst;
+    const RETURN: Self::Inst;
+    /// The alignment of an innermost loop, and the most padding to spend on it.
+    const LOOP_ALIGNMENT: (u8, u8);
+
+    /// The widest vectors that the back end takes.
+    const WIDTH: Width;
+
+    fn registers(target: Target) -> Registers;
+    fn class_of(ty: Type) -> Class;
+    fn register_at(place: Place, is_result: bool) -> Reg;
+
+    /// Selects instructions for `value`, and gives the register that holds it, if it has a result.
+    fn select(selector: &mut Selector<Self>, value: Value) -> VReg;
+    fn select_exit(selector: &mut Selector<Self>, terminator: Value) -> Exit;
+    /// The address of the overflow area.
+    fn overflow_area(selector: &mut Selector<Self>) -> VReg;
+    fn load(selector: &mut Selector<Self>, ty: Type, base: VReg, offset: u32) -> VReg;
+    fn store(selector: &mut Selector<Self>, ty: Type, value: VReg, base: VReg, offset: u32);
+
+    /// Whether moves before `inst` must leave the flags alone.
+    fn reads_flags(inst: &Self::Inst) -> bool;
+    fn emit(emitter: &mut Emitter<Self>, inst: &Self::Inst, operands: &[Operand]);
+    /// The part of an instruction that it asked to have out of line.
+    fn emit_slow_path(emitter: &mut Emitter<Self>, inst: &Self::Inst, operands: &[Operand]);
+    fn emit_move(emitter: &mut Emitter<Self>, step: Move, keep_flags: bool);
+    fn emit_trap(emitter: &mut Emitter<Self>, code: TrapCode);
+    /// The distance from the stack pointer to the return address once the frame is built.
+    fn frame_depth(frame: &emit::Frame) -> u32;
+    /// Builds the frame. It may destroy the flags, but no register.
+    fn emit_prologue(emitter: &mut Emitter<Self>);
+}

@@ -1,0 +1,304 @@
+//! Drives instruction selection. Each block is walked backwards, so that an instruction which was folded into all its
+//! users is never asked for.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Machine;
+use super::code::{Code, Constant, InstData, Kind, Operand, VReg};
+use super::registers::Class;
+use crate::cfg::Cfg;
+use crate::entity::{Span, Table};
+use crate::ir::{Block, Effect, Function, Inst, Op, Type, Value};
+use crate::{Error, Target};
+
+/// Marks a [`VReg`] that stands for whatever register the value with that index will get.
+const PENDING: usize = 1 << 31;
+/// How many instructions may lie between a load and the one that it is folded into.
+const MAX_FOLD_DEPTH: usize = 6;
+
+#[derive(Clone, Copy)]
+struct Usage {
+    block: Block,
+    /// The last instruction that uses the value.
+    user: Value,
+    /// The number of stores, calls and checks before the instruction.
+    epoch: u32,
+    vreg: VReg,
+    /// Stops at 255.
+    uses: u8,
+    /// Some use is not the address of an access without an offset.
+    escapes_addressing: bool,
+    demanded: bool,
+    folded: bool,
+}
+
+/// The buffers of selection, and its result.
+pub(crate) struct Selection<M: Machine> {
+    pub code: Code,
+    /// What each of the code's instructions does.
+    pub insts: Vec<M::Inst>,
+    usage: Table<Value, Usage>,
+    constants: FxHashMap<SmallVec<[u8; 16]>, VReg>,
+}
+
+impl<M: Machine> Default for Selection<M> {
+    fn default() -> Self {
+        Selection { code: Code::default(), insts: Vec::new(), usage: Table::default(), constants: FxHashMap::default() }
+    }
+}
+
+/// What a target's rules see and write to.
+pub(crate) struct Selector<'a, M: Machine> {
+    pub func: &'a Function,
+    pub target: Target,
+    out: &'a mut Selection<M>,
+    block: Block,
+    /// The instruction being selected.
+    root: Value,
+}
+
+impl<M: Machine> Selection<M> {
+    pub fn run(&mut self, func: &Function, cfg: &Cfg, target: Target) -> Result<(), Error> {
+        self.code.reset(cfg.blocks.len(), cfg.edges.len());
+        self.insts.clear();
+        self.constants.clear();
+        self.count_uses(func);
+        let mut selector = Selector { func, target, out: self, block: Block::NONE, root: Value::NONE };
+        for block in cfg.blocks.keys().rev() {
+            selector.select_block(block)?;
+        }
+
+        self.insts.reverse();
+        self.code.insts.reverse();
+        let total = self.insts.len() as u32;
+        for block in cfg.blocks.keys() {
+            let insts = &mut self.code.blocks[block].insts;
+            *insts = Span { start: total - insts.end, end: total - insts.start };
+        }
+        let vregs = self.code.operands.iter_mut().map(|operand| &mut operand.vreg).chain(&mut self.code.lists);
+        for vreg in vregs {
+            let first = Value::new(vreg.index() & !PENDING);
+            if vreg.index() & PENDING != 0 {
+                while vreg.index() & PENDING != 0 {
+                    if *vreg == VReg::NONE {
+                        return Err(Error::Internal(format!("{first:?} is used but was not selected")));
+                    }
+                    *vreg = self.usage[Value::new(vreg.index() & !PENDING)].vreg;
+                }
+                self.usage[first].vreg = *vreg;
+            }
+        }
+        Ok(())
+    }
+
+    fn count_uses(&mut self, func: &Function) {
+        let unused = Usage {
+            block: Block::NONE,
+            user: Value::NONE,
+            epoch: 0,
+            vreg: VReg::NONE,
+            uses: 0,
+            escapes_addressing: false,
+            demanded: false,
+            folded: false,
+        };
+        self.usage.reset(func.value_count(), unused);
+        let mut epoch = 0;
+        for &block in func.layout() {
+            let terminator = func.terminator(block);
+            for &value in func.body(block).iter().chain([&terminator]) {
+                let inst = func.inst(value);
+                (self.usage[value].block, self.usage[value].epoch) = (block, epoch);
+                epoch += u32::from(inst.op.info().effect == Effect::Ordered);
+                let is_plain_access = matches!(inst.op, Op::Load | Op::Store) && inst.access().offset == 0;
+                for (position, &operand) in inst.operands().iter().enumerate() {
+                    self.note_use(operand, value, is_plain_access && position == 0);
+                }
+                func.list_operands(inst).iter().for_each(|&operand| self.note_use(operand, value, false));
+            }
+            for edge in func.edges(block) {
+                func.edge_args(edge).iter().for_each(|&arg| self.note_use(arg, Value::NONE, false));
+            }
+        }
+    }
+
+    #[inline]
+    fn note_use(&mut self, value: Value, user: Value, as_address: bool) {
+        let usage = &mut self.usage[value];
+        usage.uses = usage.uses.saturating_add(1);
+        usage.user = user;
+        usage.escapes_addressing |= !as_address;
+    }
+}
+
+impl<M: Machine> Selector<'_, M> {
+    /// Appends the block's instructions, last first.
+    fn select_block(&mut self, block: Block) -> Result<(), Error> {
+        let func = self.func;
+        let first = self.out.insts.len();
+        (self.block, self.root) = (block, func.terminator(block));
+        for edge in func.edges(block) {
+            let start = self.out.code.lists.len();
+            for &arg in func.edge_args(edge) {
+                let vreg = self.get(arg);
+                self.out.code.lists.push(vreg);
+            }
+            self.out.code.args[edge] = Span::new(start, self.out.code.lists.len());
+        }
+        let terminator = self.root;
+        self.out.code.blocks[block].exit = self.in_order(|selector| M::select_exit(selector, terminator));
+
+        for &value in func.body(block).iter().rev() {
+            let Usage { demanded, folded, .. } = self.out.usage[value];
+            if demanded && folded {
+                return Err(Error::Internal(format!("the load {value:?} was folded but is still needed")));
+            }
+            if demanded || !folded && func.inst(value).has_effect() {
+                self.root = value;
+                self.out.usage[value].vreg = self.in_order(|selector| M::select(selector, value));
+            }
+        }
+
+        if block == func.entry() {
+            self.in_order(Selector::receive_params);
+        } else {
+            let start = self.out.code.lists.len();
+            for &param in func.params(block) {
+                let vreg = self.new_vreg(M::class_of(func.ty(param)));
+                self.define(param, vreg);
+                self.out.code.lists.push(vreg);
+            }
+            self.out.code.blocks[block].params = Span::new(start, self.out.code.lists.len());
+        }
+        self.out.code.blocks[block].insts = Span::new(first, self.out.insts.len());
+        Ok(())
+    }
+
+    /// Lets `rule` emit first instruction first.
+    #[inline]
+    fn in_order<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.out.insts.len();
+        let result = rule(self);
+        self.out.insts[first..].reverse();
+        self.out.code.insts[first..].reverse();
+        result
+    }
+
+    #[inline]
+    pub fn emit(&mut self, inst: M::Inst, kind: Kind, operands: &[Operand]) {
+        let operands = Span::append(&mut self.out.code.operands, operands.iter().copied());
+        self.out.code.insts.push(InstData { operands, kind, commuted: false });
+        self.out.insts.push(inst);
+    }
+
+    #[inline]
+    pub fn new_vreg(&mut self, class: Class) -> VReg {
+        self.out.code.new_vreg(class)
+    }
+
+    /// Says where a parameter or a call's result is.
+    pub(super) fn define(&mut self, value: Value, vreg: VReg) {
+        self.out.usage[value].vreg = vreg;
+    }
+
+    /// Whether an instruction selected so far needs `value` in a register.
+    pub fn is_demanded(&self, value: Value) -> bool {
+        self.out.usage[value].demanded
+    }
+
+    /// The register that holds `value`.
+    #[inline]
+    pub fn get(&mut self, value: Value) -> VReg {
+        let usage = &mut self.out.usage[value];
+        if !std::mem::replace(&mut usage.demanded, true) && usage.block == Block::NONE {
+            self.define_constant(value);
+        }
+        VReg::new(PENDING | value.index())
+    }
+
+    fn define_constant(&mut self, value: Value) {
+        let (inst, ty) = (self.func.inst(value), self.func.ty(value));
+        let vreg = match inst.op {
+            Op::Const | Op::BoolConst if ty.is_int() => self.int_constant(inst.imm),
+            Op::Const => self.data_constant(ty, &inst.imm.to_le_bytes()),
+            Op::VectorConst => self.data_constant(ty, self.func.bytes(inst)),
+            Op::Context => self.out.code.new_constant(M::class_of(ty), Constant::Context),
+            _ => return,
+        };
+        self.define(value, vreg);
+    }
+
+    pub fn int_constant(&mut self, bits: u64) -> VReg {
+        self.out.code.new_constant(M::class_of(self.target.pointer_type()), Constant::Int(bits))
+    }
+
+    /// A float or vector constant. `bytes` must fill a spill slot of its class.
+    pub fn data_constant(&mut self, ty: Type, bytes: &[u8]) -> VReg {
+        let Selection { code, constants, .. } = &mut *self.out;
+        *constants.entry(SmallVec::from_slice(bytes)).or_insert_with(|| {
+            let data = Span::append(&mut code.data, bytes.iter().copied());
+            code.new_constant(M::class_of(ty), Constant::Data(data))
+        })
+    }
+
+    #[inline]
+    pub fn def(&self, value: Value) -> Inst {
+        *self.func.inst(value)
+    }
+
+    /// The instruction of `value`, if it is in this block: repeating it here does not move it into a loop.
+    #[inline]
+    pub fn local(&self, value: Value) -> Option<Inst> {
+        (self.out.usage[value].block == self.block).then(|| self.def(value))
+    }
+
+    /// The instruction of `value`, if it is an `op` in this block with no other use: folding it makes it vanish.
+    #[inline]
+    pub fn sole(&self, value: Value, op: Op) -> Option<Inst> {
+        self.local(value).filter(|inst| inst.op == op && self.has_one_use(value))
+    }
+
+    #[inline]
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.out.usage[value].uses == 1
+    }
+
+    /// Whether every use of `value` is the address of an access with no offset.
+    pub fn is_only_an_address(&self, value: Value) -> bool {
+        !self.out.usage[value].escapes_addressing
+    }
+
+    /// Whether `value` is a load of exactly `bytes` that may happen as part of the instruction being selected: nothing
+    /// else needs it, and it passes no store, call or check on the way.
+    #[inline]
+    pub fn can_fold_load(&self, value: Value, bytes: usize) -> bool {
+        let Some(load) = self.sole(value, Op::Load) else { return false };
+        let usage = &self.out.usage[value];
+        if load.shape.bytes() != bytes || usage.demanded || usage.folded {
+            return false;
+        }
+        let mut user = usage.user;
+        for _ in 0..MAX_FOLD_DEPTH {
+            if user == self.root {
+                return usage.epoch == self.out.usage[user].epoch;
+            }
+            if user == Value::NONE || !self.has_one_use(user) || self.is_demanded(user) {
+                break;
+            }
+            user = self.out.usage[user].user;
+        }
+        false
+    }
+
+    /// Takes the load over, if [`Self::can_fold_load`]. The caller must perform it exactly once, unconditionally and
+    /// before any other effect, with no demand on alignment.
+    #[inline]
+    #[must_use]
+    pub fn fold_load(&mut self, value: Value, bytes: usize) -> Option<Inst> {
+        self.can_fold_load(value, bytes).then(|| {
+            self.out.usage[value].folded = true;
+            self.def(value)
+        })
+    }
+}

@@ -1,0 +1,34 @@
+//! The optimiser: one pass a file, and here the list of them.
+
+mod branches;
+mod dead_code;
+mod merge_blocks;
+mod redundant_params;
+mod substitution;
+
+use crate::cfg::{Cfg, Predecessors};
+use crate::ir::Function;
+
+/// The buffers of all passes.
+#[derive(Default)]
+pub(crate) struct Optimiser {
+    predecessors: Predecessors,
+    substitution: substitution::Substitution,
+    branches: branches::Branches,
+    dead_code: dead_code::DeadCode,
+}
+
+impl Optimiser {
+    pub fn run(&mut self, func: &mut Function, cfg: &mut Cfg) {
+        self.substitution.reset(func);
+        self.branches.simplify(func);
+        self.predecessors.compute(func);
+        redundant_params::remove(func, &self.predecessors, &mut self.substitution);
+        self.substitution.apply(func);
+        self.dead_code.remove(func, &self.predecessors);
+        self.branches.simplify(func);
+        self.predecessors.compute(func);
+        merge_blocks::merge(func, &self.predecessors);
+        cfg.arrange(func);
+    }
+}

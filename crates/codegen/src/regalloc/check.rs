@@ -1,0 +1,198 @@
+//! Proves an allocation right by running it on symbols.
+//!
+//! The allocator says where each value is at the start of each block. The checker takes that as a claim: it runs each
+//! block from it, sees that every instruction reads the values it should, and that every edge makes the next block's
+//! claim true. A wrong claim can only make the proof fail.
+
+use rustc_hash::FxHashMap;
+
+use super::liveness::DEAD;
+use super::{Allocation, Allocator, Location, Move, Slot};
+use crate::Error;
+use crate::cfg::Cfg;
+use crate::entity::Span;
+use crate::ir::Block;
+use crate::machine::code::{Code, Constant, Kind, Role, VReg};
+use crate::machine::registers::{ClassInfo, Reg, RegSet, Registers};
+
+/// The frame is tracked in words of this size.
+const WORD: u32 = 4;
+
+/// Which part of which value a unit or a word holds, and how many of the value's bytes have been carried along.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Part {
+    vreg: VReg,
+    index: u8,
+    bytes: u8,
+}
+
+#[derive(Clone)]
+struct Machine<'a> {
+    code: &'a Code,
+    registers: &'a Registers,
+    allocation: &'a Allocation,
+    units: [Option<Part>; RegSet::UNITS],
+    frame: FxHashMap<u32, Part>,
+}
+
+impl<'a> Machine<'a> {
+    fn class(&self, vreg: VReg) -> &'a ClassInfo {
+        self.registers.class(self.code.vregs[vreg].class)
+    }
+
+    fn words(&self, slot: Slot, bytes: u8) -> impl Iterator<Item = u32> + use<> {
+        let first = self.allocation.slots[slot].offset / WORD;
+        first..first + u32::from(bytes) / WORD
+    }
+
+    /// The value that reading `bytes` at `location` gives, and how many bytes of it are good.
+    fn read(&self, location: Location, width: u8, bytes: u8) -> Option<(VReg, u8)> {
+        let parts: Vec<Option<Part>> = match location {
+            Location::Constant(vreg) => return self.code.is_constant(vreg).then(|| (vreg, self.class(vreg).bytes)),
+            Location::Reg(reg) => self.units[reg.index()..][..width.into()].to_vec(),
+            Location::Slot(Slot::NONE) => return None,
+            Location::Slot(slot) => self.words(slot, bytes).map(|word| self.frame.get(&word).copied()).collect(),
+        };
+        let first = parts[0].filter(|part| part.index == 0)?;
+        let is_whole = parts.iter().zip(0..).all(|(&part, index)| part == Some(Part { index, ..first }));
+        is_whole.then_some((first.vreg, first.bytes.min(bytes)))
+    }
+
+    fn write(&mut self, location: Location, class: &ClassInfo, value: Option<(VReg, u8)>) -> Result<(), String> {
+        let part = |index| value.map(|(vreg, bytes)| Part { vreg, index, bytes });
+        match location {
+            Location::Reg(reg) => {
+                let unsaved = class.units(reg) & (self.registers.callee_saved - self.allocation.written);
+                if !class.registers.contains(reg) || !unsaved.is_empty() {
+                    return Err(format!("{reg:?} may not be written"));
+                }
+                (0..class.width).for_each(|index| self.units[reg.index() + usize::from(index)] = part(index));
+            }
+            Location::Slot(slot) if slot != Slot::NONE => {
+                let offset = self.allocation.slots[slot].offset;
+                if !offset.is_multiple_of(class.bytes.into())
+                    || offset + u32::from(class.bytes) > self.allocation.slot_bytes
+                {
+                    return Err(format!("{slot:?} is misplaced"));
+                }
+                for (word, index) in self.words(slot, class.bytes).zip(0..) {
+                    match part(index) {
+                        Some(part) => self.frame.insert(word, part),
+                        None => self.frame.remove(&word),
+                    };
+                }
+            }
+            _ => return Err(format!("{location:?} is written")),
+        }
+        Ok(())
+    }
+
+    fn expect(&self, location: Location, vreg: VReg, class: &ClassInfo) -> Result<(), String> {
+        match self.read(location, class.width, class.bytes) {
+            Some((found, bytes)) if found == vreg && bytes >= class.bytes => Ok(()),
+            found => Err(format!("{location:?} should hold {vreg:?} but holds {found:?}")),
+        }
+    }
+
+    fn run_moves(&mut self, moves: Span) -> Result<(), String> {
+        for &Move { from, to, class } in moves.of(&self.allocation.moves) {
+            if !matches!(from, Location::Reg(_)) && !matches!(to, Location::Reg(_)) {
+                return Err(format!("a move from {from:?} to {to:?} has no register"));
+            }
+            let class = self.registers.class(class);
+            self.write(to, class, self.read(from, class.width, class.bytes))?;
+        }
+        Ok(())
+    }
+
+    fn run_instruction(&mut self, inst: usize, selected: &[Reg]) -> Result<(), String> {
+        self.run_moves(self.allocation.before[inst])?;
+        let operands = self.code.operands(inst);
+        let (mut read, mut defined) = (RegSet::EMPTY, RegSet::EMPTY);
+        for (operand, &selected) in operands.iter().zip(selected) {
+            let class = self.class(operand.vreg);
+            if operand.fixed && operand.reg != selected {
+                return Err(format!("{operand:?} must be in {selected:?}"));
+            }
+            if operand.is_use() && operand.reg != Reg::NONE {
+                self.expect(Location::Reg(operand.reg), operand.vreg, class)?;
+                read |= class.units(operand.reg);
+            } else if operand.is_use() {
+                let is_in_memory = matches!(self.code.constant(operand.vreg), None | Some(Constant::Data(_)));
+                if !is_in_memory || !(1..=class.bytes).contains(&operand.memory_bytes) {
+                    return Err(format!("{operand:?} cannot be read from memory"));
+                }
+                self.expect(self.allocation.home(self.code, operand.vreg), operand.vreg, class)?;
+            }
+        }
+        if self.code.insts[inst].kind == Kind::Call {
+            self.registers.caller_saved().iter().for_each(|unit| self.units[unit.index()] = None);
+        }
+        for (position, def) in operands.iter().enumerate().filter(|(_, operand)| !operand.is_use()) {
+            let class = self.class(def.vreg);
+            self.write(Location::Reg(def.reg), class, Some((def.vreg, class.bytes)))?;
+            let units = class.units(def.reg);
+            let is_wrong = match def.role {
+                Role::TiedDef => def.reg != operands[position + 1].reg,
+                role => role == Role::EarlyDef && units.overlaps(read),
+            };
+            if is_wrong || units.overlaps(defined) {
+                return Err(format!("{def:?} is in the wrong register"));
+            }
+            defined |= units;
+        }
+        Ok(())
+    }
+}
+
+impl Allocator {
+    /// Where the allocator says that values are at the start of `block`.
+    fn claims(&self, code: &Code, block: Block) -> Vec<(VReg, Location)> {
+        let residents = self.buffers.at_start[block].of(&self.buffers.residents);
+        let resident = |vreg| residents.iter().find(|resident| resident.vreg == vreg);
+        let live_in = self.liveness.live_in(block).iter().map(|live| live.vreg).filter(|&vreg| {
+            self.buffers.status[vreg].stored_at_def || resident(vreg).is_none_or(|resident| resident.saved)
+        });
+        let params = code.params(block).iter().copied();
+        let params =
+            params.filter(|&param| self.liveness.profiles[param].first_use != DEAD && resident(param).is_none());
+        let in_slots = live_in.chain(params).map(|vreg| (vreg, Location::Slot(self.allocation.slot_of[vreg])));
+        in_slots.chain(residents.iter().map(|resident| (resident.vreg, Location::Reg(resident.reg)))).collect()
+    }
+
+    /// Checks the last run. `selected` is each operand's register as selection left it.
+    pub fn check(&self, code: &Code, selected: &[Reg], cfg: &Cfg, registers: &Registers) -> Result<(), Error> {
+        let allocation = &self.allocation;
+        let check_block = |block: Block| -> Result<(), String> {
+            let mut machine = Machine { code, registers, allocation, units: [None; _], frame: FxHashMap::default() };
+            for (vreg, location) in self.claims(code, block) {
+                if block.index() == 0 {
+                    return Err(format!("{vreg:?} is used but never defined"));
+                }
+                let class = machine.class(vreg);
+                machine.write(location, class, Some((vreg, class.bytes)))?;
+            }
+            for inst in code.blocks[block].insts.range() {
+                let selected = code.insts[inst].operands.of(selected);
+                machine.run_instruction(inst, selected).map_err(|fault| format!("instruction {inst}: {fault}"))?;
+            }
+            machine.run_moves(allocation.after[block])?;
+            for edge in cfg.outgoing(block) {
+                let to = cfg.edges[edge].to;
+                let passed: FxHashMap<_, _> = code.params(to).iter().zip(code.args(edge)).collect();
+                let mut machine = machine.clone();
+                machine.run_moves(allocation.on_edge[edge])?;
+                for (vreg, location) in self.claims(code, to) {
+                    let expected = passed.get(&vreg).map_or(vreg, |&&arg| arg);
+                    let checked = machine.expect(location, expected, machine.class(vreg));
+                    checked.map_err(|fault| format!("edge to {to:?}: {fault}"))?;
+                }
+            }
+            Ok(())
+        };
+        cfg.blocks.keys().try_for_each(|block| {
+            check_block(block)
+                .map_err(|fault| Error::Internal(format!("wrong register allocation in {block:?}: {fault}")))
+        })
+    }
+}

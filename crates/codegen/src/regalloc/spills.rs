@@ -1,0 +1,57 @@
+//! Decides where each spilled value is stored, and writes out the moves within blocks.
+
+use super::state::{Draft, Walk};
+use super::{Location, Move, Slot};
+use crate::entity::Span;
+use crate::machine::code::VReg;
+use crate::machine::registers::Reg;
+
+impl Walk<'_> {
+    pub fn place_spills(&mut self) {
+        let has_spills = self.out.slots.len() > 0;
+        if has_spills {
+            for vreg in self.code.vregs.keys() {
+                let status = &mut self.buffers.status[vreg];
+                status.stored_at_def =
+                    status.evictions > 0.0 && status.evictions >= self.liveness.profiles[vreg].frequency;
+            }
+        }
+        for block in self.cfg.blocks.keys() {
+            let mut first = self.out.moves.len();
+            if has_spills && !self.code.params(block).is_empty() {
+                self.restore(self.buffers.at_start[block]);
+                for position in 0..self.code.params(block).len() {
+                    let param = self.code.params(block)[position];
+                    self.store_at_def(param, self.reg_of(param));
+                }
+            }
+            for inst in self.code.blocks[block].insts.range() {
+                let is_needed = |draft: &&Draft| {
+                    draft.eviction_of == VReg::NONE || !self.buffers.status[draft.eviction_of].stored_at_def
+                };
+                let drafts = self.out.before[inst].of(&self.buffers.drafts);
+                self.out.moves.extend(drafts.iter().filter(is_needed).map(|draft| draft.step));
+                self.out.before[inst] = Span::new(first, self.out.moves.len());
+                first = self.out.moves.len();
+                if has_spills {
+                    for index in self.code.insts[inst].operands.range() {
+                        let operand = self.code.operands[index];
+                        if !operand.is_use() {
+                            self.store_at_def(operand.vreg, operand.reg);
+                        }
+                    }
+                }
+            }
+            self.out.after[block] = Span::new(first, self.out.moves.len());
+        }
+    }
+
+    #[inline]
+    fn store_at_def(&mut self, vreg: VReg, reg: Reg) {
+        let slot = self.out.slot_of[vreg];
+        if slot != Slot::NONE && self.buffers.status[vreg].stored_at_def && reg != Reg::NONE {
+            let class = self.code.vregs[vreg].class;
+            self.out.moves.push(Move { from: Location::Reg(reg), to: Location::Slot(slot), class });
+        }
+    }
+}

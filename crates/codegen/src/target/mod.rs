@@ -1,0 +1,166 @@
+//! Targets: an architecture and the CPU features that code may use.
+
+pub(crate) mod x64;
+
+use std::fmt;
+
+use crate::Error;
+use crate::abi::Places;
+use crate::compiler::BackEnd;
+use crate::ir::{TrapCode, Type};
+
+/// An instruction set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Arch {
+    X64,
+}
+
+pub(crate) struct FeatureInfo {
+    pub name: &'static str,
+    /// The features that this one builds on, which all come before it in their table.
+    pub needs: u64,
+}
+
+/// What the rest of the crate needs to know about an architecture.
+pub(crate) struct ArchInfo {
+    pub features: &'static [FeatureInfo],
+    /// Named sets of features, least first. The back end needs the first.
+    pub levels: &'static [(&'static str, u64)],
+    pub pointer: Type,
+    pub places: Places,
+    pub function_alignment: usize,
+    /// A byte that traps, for the gaps between functions.
+    pub padding: u8,
+    pub trap_at: fn(&[u8]) -> Option<TrapCode>,
+    pub back_end: fn(Target) -> Box<dyn BackEnd>,
+}
+
+impl Arch {
+    const ALL: [Arch; 1] = [Arch::X64];
+
+    pub(crate) fn info(self) -> &'static ArchInfo {
+        match self {
+            Arch::X64 => &x64::INFO,
+        }
+    }
+}
+
+/// What to compile for. Its `Display` form, such as `x86-64-v2,+avx`, parses back to the same target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    arch: Arch,
+    pub(crate) features: u64,
+}
+
+impl Target {
+    /// The CPU that this program runs on.
+    pub fn native() -> Result<Target, Error> {
+        Target::host().ok_or_else(|| Error::Target("there is no back end for this CPU".into()))?.checked()
+    }
+
+    fn host() -> Option<Target> {
+        #[cfg(target_arch = "x86_64")]
+        return Some(Target { arch: Arch::X64, features: x64::features::detect() });
+        #[cfg(not(target_arch = "x86_64"))]
+        None
+    }
+
+    /// Reads `native` or a level's name, which features may follow after a comma.
+    pub fn parse(text: &str) -> Result<Target, Error> {
+        let (name, features) = text.split_once(',').unwrap_or((text, ""));
+        let levels =
+            || Arch::ALL.into_iter().flat_map(|arch| arch.info().levels.iter().map(move |level| (arch, level)));
+        let target = match levels().find(|(_, level)| level.0 == name) {
+            Some((arch, &(_, features))) => Target { arch, features },
+            None if name == "native" => Target::native()?,
+            None => {
+                let known: Vec<_> = levels().map(|(_, level)| level.0).collect();
+                return Err(Error::Target(format!("unknown target {name:?}: use native, {}", known.join(", "))));
+            }
+        };
+        target.with_features(features)
+    }
+
+    /// Applies a list such as `+fma,-bmi2`. Adding a feature adds those it builds on; removing one removes those
+    /// that build on it.
+    pub fn with_features(mut self, list: &str) -> Result<Target, Error> {
+        let table = self.arch.info().features;
+        for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+            let Some(name) = item.strip_prefix(['+', '-']) else {
+                return Err(Error::Target(format!("the feature {item:?} needs a + or a - before it")));
+            };
+            let Some(index) = table.iter().position(|feature| feature.name == name) else {
+                return Err(Error::Target(format!(
+                    "unknown feature {name:?}: use {}",
+                    self.names(u64::MAX).join(", ")
+                )));
+            };
+            if item.starts_with('+') {
+                self.features |= 1 << index;
+                for (bit, feature) in table.iter().enumerate().rev() {
+                    self.features |= (self.features >> bit & 1) * feature.needs;
+                }
+            } else {
+                self.features &= !(1 << index);
+                for (bit, feature) in table.iter().enumerate() {
+                    self.features &= !(u64::from(feature.needs & !self.features != 0) << bit);
+                }
+            }
+        }
+        self.checked()
+    }
+
+    fn checked(self) -> Result<Target, Error> {
+        let (name, needed) = self.arch.info().levels[0];
+        match self.names(needed & !self.features).as_slice() {
+            [] => Ok(self),
+            missing => Err(Error::Target(format!("the least target is {name}, which needs {}", missing.join(", ")))),
+        }
+    }
+
+    fn names(self, features: u64) -> Vec<&'static str> {
+        let table = self.arch.info().features.iter().enumerate();
+        table.filter(|(bit, _)| features >> bit & 1 != 0).map(|(_, feature)| feature.name).collect()
+    }
+
+    /// Succeeds if the CPU that this program runs on can run code for this target.
+    pub fn check_host(self) -> Result<(), Error> {
+        let Some(host) = Target::host().filter(|host| host.arch == self.arch) else {
+            return Err(Error::Target(format!("this CPU cannot run code for {self}: it has another architecture")));
+        };
+        match self.names(self.features & !host.features).as_slice() {
+            [] => Ok(()),
+            missing => {
+                Err(Error::Target(format!("this CPU cannot run code for {self}: it lacks {}", missing.join(", "))))
+            }
+        }
+    }
+
+    pub fn arch(self) -> Arch {
+        self.arch
+    }
+
+    pub fn pointer_type(self) -> Type {
+        self.arch.info().pointer
+    }
+
+    /// The calling convention, at the start of a list of arguments or results.
+    pub fn places(self) -> Places {
+        self.arch.info().places
+    }
+
+    /// The reason for the trap instruction that `code` starts with, if it does. Safe in a signal handler.
+    pub fn trap_at(self, code: &[u8]) -> Option<TrapCode> {
+        (self.arch.info().trap_at)(code)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let levels = self.arch.info().levels;
+        let (name, included) = levels.iter().rfind(|level| level.1 & !self.features == 0).unwrap_or(&levels[0]);
+        f.write_str(name)?;
+        self.names(self.features & !included).iter().try_for_each(|feature| write!(f, ",+{feature}"))
+    }
+}

@@ -1,0 +1,76 @@
+//! The registers of x86-64, and their parts in the calling convention.
+//!
+//! The first six integer arguments and the callee-saved registers are those of System V, so a C function can be
+//! called with no trampoline.
+
+use crate::abi::Place;
+use crate::ir::Type;
+use crate::machine::registers::{Class, ClassInfo, Reg, RegSet, Registers};
+
+pub(super) const RAX: Reg = Reg(0);
+pub(super) const RCX: Reg = Reg(1);
+pub(super) const RDX: Reg = Reg(2);
+const RBX: Reg = Reg(3);
+pub(super) const RSP: Reg = Reg(4);
+const RBP: Reg = Reg(5);
+const RSI: Reg = Reg(6);
+const RDI: Reg = Reg(7);
+pub(super) const XMM0: Reg = Reg(16);
+
+/// Holds what an indirect call goes through.
+pub(super) const CALLEE: Reg = Reg(11);
+pub(super) const CONTEXT: Reg = Reg(14);
+pub(super) const HEAP: Reg = Reg(15);
+
+const INT_ARGS: [Reg; 8] = [RDI, RSI, RDX, RCX, Reg(8), Reg(9), RAX, Reg(10)];
+const INT_RESULTS: [Reg; 8] = [RAX, RDX, RCX, RSI, RDI, Reg(8), Reg(9), Reg(10)];
+const CALLEE_SAVED: RegSet = RegSet::of(&[RBX, RBP, Reg(12), Reg(13)]);
+
+/// Integers, with an `i32` or a bool zero-extended.
+pub(super) const GENERAL: Class = Class(0);
+/// An `f32` or `f64` in the low part of a vector register, whose other bits mean nothing.
+pub(super) const FLOAT: Class = Class(1);
+
+/// The class of an instruction's result in a vector register, given the instruction's size.
+pub(super) fn vector_class(size: u8) -> Class {
+    Class(size.max(8).ilog2() as u8 - 2)
+}
+
+pub(super) fn class_of(ty: Type) -> Class {
+    match ty {
+        Type::Void | Type::Bool | Type::I32 | Type::I64 => GENERAL,
+        Type::F32 | Type::F64 => FLOAT,
+        // A mask is a vector whose lanes are all ones or all zeros.
+        Type::Vector(width) | Type::Mask(_, width) => vector_class(width.bytes() as u8),
+    }
+}
+
+/// The bytes that a value of the class takes.
+pub(super) fn class_bytes(class: Class) -> u8 {
+    4 << class.0.max(1)
+}
+
+pub(super) fn registers() -> Registers {
+    let general = RegSet::run(RAX, 16) - RegSet::of(&[RSP, CONTEXT, HEAP]);
+    let vector = RegSet::run(XMM0, 16);
+    let classes = [GENERAL, FLOAT, class_of(Type::V128)].into_iter();
+    let info = |class| {
+        let (registers, bank) = if class == GENERAL { (general, 0) } else { (vector, 1) };
+        ClassInfo { registers, width: 1, bank, bytes: class_bytes(class) }
+    };
+    Registers { classes: classes.map(info).collect(), banks: [general, vector], callee_saved: CALLEE_SAVED }
+}
+
+pub(super) fn register_at(place: Place, is_result: bool) -> Reg {
+    match place {
+        Place::Int(number) => (if is_result { INT_RESULTS } else { INT_ARGS })[usize::from(number)],
+        Place::Vector(number) => Reg(XMM0.0 + number),
+        Place::Overflow(_) => Reg::NONE,
+    }
+}
+
+/// A register's number within its file.
+#[inline]
+pub(super) fn number(reg: Reg) -> u8 {
+    reg.0 & 15
+}

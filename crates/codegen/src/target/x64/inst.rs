@@ -1,0 +1,103 @@
+//! What a selected instruction does: a line of the table, or a short sequence that must stay together.
+
+use super::table::Opcode;
+use crate::ir::{Callee, IntCond, TrapCode};
+
+/// A condition on the flags, as it is encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Cond(pub u8);
+
+impl Cond {
+    pub const OVERFLOW: Cond = Cond(0);
+    pub const BELOW: Cond = Cond(2);
+    pub const ABOVE_OR_EQUAL: Cond = Cond(3);
+    pub const EQUAL: Cond = Cond(4);
+    pub const NOT_EQUAL: Cond = Cond(5);
+    pub const ABOVE: Cond = Cond(7);
+    pub const SIGN: Cond = Cond(8);
+    pub const PARITY: Cond = Cond(10);
+
+    pub fn of(cond: IntCond) -> Cond {
+        // In the order of `IntCond`: eq, ne, then lt, ge, gt, le, signed and unsigned.
+        Cond([4, 5, 12, 13, 15, 14, 2, 3, 7, 6][cond as usize])
+    }
+
+    pub fn inverse(self) -> Cond {
+        Cond(self.0 ^ 1)
+    }
+
+    pub fn inverse_if(self, invert: bool) -> Cond {
+        Cond(self.0 ^ u8::from(invert))
+    }
+}
+
+/// What an address is relative to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Zero,
+    Context,
+    Heap,
+}
+
+/// An address. Its base and then its index are the instruction's last operands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Addressing {
+    pub origin: Origin,
+    pub has_base: bool,
+    pub has_index: bool,
+    pub scale: u8,
+    pub displacement: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CallKind {
+    Direct,
+    /// Through the function record in [`CALLEE`](super::abi::CALLEE).
+    Record,
+    /// To the C function in [`CALLEE`](super::abi::CALLEE).
+    Native,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Inst {
+    /// A line of the table, with the operands that its form lists.
+    Line {
+        opcode: Opcode,
+        size: u8,
+        imm: i32,
+        address: Option<Addressing>,
+    },
+    /// Sets the zero flag from a register, unless the instruction that computed it has.
+    TestZero {
+        size: u8,
+    },
+    /// Defines 1 if the condition holds, else 0.
+    SetBool(Cond),
+    /// Overwrites a tied float or vector with the last operand if the condition holds.
+    MoveIf(Cond),
+    TrapIf(Cond, TrapCode),
+    /// Defines the quotient in `rax` and the remainder in `rdx`, from `rax` and the divisor.
+    Divide {
+        size: u8,
+        signed: bool,
+        remainder: bool,
+    },
+    /// Truncates a float to a signed integer, saturating.
+    TruncateSaturating {
+        size: u8,
+        from_double: bool,
+    },
+    Entry,
+    Call {
+        kind: CallKind,
+        callee: Callee,
+    },
+    TailCall {
+        kind: CallKind,
+        callee: Callee,
+    },
+    Return,
+    /// Jumps through a table, given two temporaries and the index.
+    Switch,
+    Trap(TrapCode),
+}

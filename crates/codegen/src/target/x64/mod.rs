@@ -1,0 +1,114 @@
+//! The x86-64 back end.
+
+mod abi;
+mod emit;
+mod encode;
+pub(crate) mod features;
+mod inst;
+mod select;
+mod table;
+
+use self::inst::Inst;
+use super::ArchInfo;
+use crate::Target;
+use crate::abi::{Place, Places};
+use crate::ir::{TrapCode, Type, Value, Width};
+use crate::machine::Machine;
+use crate::machine::code::{Exit, Operand, VReg};
+use crate::machine::emit::{Emitter, Frame};
+use crate::machine::registers::{Class, Reg, Registers};
+use crate::machine::select::Selector;
+use crate::regalloc::Move;
+
+pub(crate) static INFO: ArchInfo = ArchInfo {
+    features: features::FEATURES,
+    levels: features::LEVELS,
+    pointer: Type::I64,
+    places: Places::X64,
+    function_alignment: 16,
+    padding: 0xcc,
+    trap_at,
+    back_end: crate::compiler::back_end::<X64>,
+};
+
+/// `ud1 eax, [rax + disp8]`, whose displacement is the trap's code.
+const TRAP_PREFIX: [u8; 3] = [0x0f, 0xb9, 0x40];
+
+fn trap_at(code: &[u8]) -> Option<TrapCode> {
+    TrapCode::ALL.get(usize::from(*code.strip_prefix(&TRAP_PREFIX)?.first()?)).copied()
+}
+
+pub(crate) struct X64;
+
+impl Machine for X64 {
+    type Inst = Inst;
+    type Peephole = emit::ZeroFlag;
+
+    const ENTRY: Inst = Inst::Entry;
+    const RETURN: Inst = Inst::Return;
+    const LOOP_ALIGNMENT: (u8, u8) = (32, 20);
+    const WIDTH: Width = Width::V128;
+
+    fn registers(_: Target) -> Registers {
+        abi::registers()
+    }
+
+    fn class_of(ty: Type) -> Class {
+        abi::class_of(ty)
+    }
+
+    fn register_at(place: Place, is_result: bool) -> Reg {
+        abi::register_at(place, is_result)
+    }
+
+    fn select(selector: &mut Selector<X64>, value: Value) -> VReg {
+        selector.select_value(value)
+    }
+
+    fn select_exit(selector: &mut Selector<X64>, terminator: Value) -> Exit {
+        selector.select_terminator(terminator)
+    }
+
+    fn overflow_area(selector: &mut Selector<X64>) -> VReg {
+        selector.load_overflow_area()
+    }
+
+    fn load(selector: &mut Selector<X64>, ty: Type, base: VReg, offset: u32) -> VReg {
+        selector.load_at(ty, base, offset)
+    }
+
+    fn store(selector: &mut Selector<X64>, ty: Type, value: VReg, base: VReg, offset: u32) {
+        selector.store_at(ty, value, base, offset);
+    }
+
+    fn reads_flags(inst: &Inst) -> bool {
+        matches!(
+            inst,
+            Inst::Line { opcode: table::Opcode::Cmov, .. } | Inst::SetBool(_) | Inst::MoveIf(_) | Inst::TrapIf(..)
+        )
+    }
+
+    fn emit(emitter: &mut Emitter<X64>, inst: &Inst, operands: &[Operand]) {
+        emitter.emit_inst(inst, operands);
+    }
+
+    fn emit_slow_path(emitter: &mut Emitter<X64>, inst: &Inst, operands: &[Operand]) {
+        emitter.emit_slow(inst, operands);
+    }
+
+    fn emit_move(emitter: &mut Emitter<X64>, step: Move, keep_flags: bool) {
+        emitter.emit_copy(step, keep_flags);
+    }
+
+    fn emit_trap(emitter: &mut Emitter<X64>, code: TrapCode) {
+        emitter.emit_trap(code);
+    }
+
+    fn frame_depth(frame: &Frame) -> u32 {
+        emit::frame_depth(frame)
+    }
+
+    fn emit_prologue(emitter: &mut Emitter<X64>) {
+        emitter.emit_prologue();
+    }
+}

@@ -1,0 +1,61 @@
+//! Instruction selection: one file of rules for each subject.
+//!
+//! A rule gives an IR value, not a register, as an instruction's last source wherever it reads that value only once.
+//! [`operands`] then decides whether a load can be folded in.
+
+mod address;
+mod control;
+mod convert;
+mod flags;
+mod float;
+mod integer;
+mod lanes;
+mod masks;
+mod memory;
+mod operands;
+mod shuffle;
+mod vector;
+
+use super::X64;
+use crate::ir::{Imm, Op, Shape, Type, Value};
+use crate::machine::code::VReg;
+
+type Selector<'a> = crate::machine::select::Selector<'a, X64>;
+
+/// The `size` of an instruction that works on values of `shape`.
+fn size_of(shape: Shape) -> u8 {
+    shape.bytes().max(4) as u8
+}
+
+impl Selector<'_> {
+    pub(super) fn select_value(&mut self, value: Value) -> VReg {
+        let inst = self.def(value);
+        let is_vector = inst.shape.is_vector();
+        match inst.op {
+            Op::Load => self.select_load(&inst),
+            Op::Store => {
+                self.select_store(&inst);
+                VReg::NONE
+            }
+            Op::TrapIf | Op::Call | Op::CallRef | Op::CallNative => {
+                self.select_effect(&inst);
+                VReg::NONE
+            }
+            Op::Select => self.select_select(&inst),
+            _ if self.func.ty(value) == Type::Bool => self.select_bool(&inst),
+            Op::ICmp | Op::FCmp | Op::Blend | Op::MaskAnd | Op::MaskOr | Op::MaskXor | Op::MaskNot => {
+                self.select_mask(&inst)
+            }
+            Op::MaskSExtend | Op::MaskUExtend | Op::MaskTruncate | Op::MaskToBits | Op::MaskFromBits if is_vector => {
+                self.select_mask(&inst)
+            }
+            Op::SExtend | Op::UExtend | Op::Wrap if !is_vector => self.select_integer(&inst),
+            _ if inst.op.info().imm == Imm::Source => self.select_conversion(&inst),
+            Op::Splat | Op::Extract | Op::Insert => self.select_lane_move(&inst),
+            Op::Shuffle | Op::Swizzle | Op::SwizzleRelaxed => self.select_shuffle(&inst),
+            _ if inst.shape.lane.is_float() => self.select_float(&inst),
+            _ if is_vector => self.select_vector(&inst),
+            _ => self.select_integer(&inst),
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Machine code before encoding, as far as it is the same on every target: SSA over virtual registers, in the blocks
 //! and edges of the [`Cfg`](crate::cfg::Cfg). What each instruction does is in a parallel array of the target's own.
 
-use super::registers::{Class, Reg};
+use super::registers::{Class, Limit, Reg};
 use crate::entity::{Span, Table};
 use crate::ir::{Block, Edge};
 
@@ -44,8 +44,7 @@ pub(crate) struct Operand {
     pub role: Role,
     /// For a use, the bytes that the instruction would read if it took the operand from memory. Zero if it cannot.
     pub memory_bytes: u8,
-    /// The register was chosen by selection.
-    pub fixed: bool,
+    pub limit: Limit,
     /// After allocation, [`Reg::NONE`] for an operand in memory.
     pub reg: Reg,
 }
@@ -53,7 +52,7 @@ pub(crate) struct Operand {
 impl Operand {
     #[inline]
     pub fn new(role: Role, vreg: VReg) -> Operand {
-        Operand { vreg, role, memory_bytes: 0, fixed: false, reg: Reg::NONE }
+        Operand { vreg, role, memory_bytes: 0, limit: Limit::None, reg: Reg::NONE }
     }
 
     #[inline]
@@ -68,12 +67,23 @@ impl Operand {
 
     #[inline]
     pub fn in_register(self, reg: Reg) -> Operand {
-        Operand { fixed: true, reg, ..self }
+        Operand { limit: Limit::Fixed, reg, ..self }
     }
 
     #[inline]
     pub fn or_memory(self, memory_bytes: u8) -> Operand {
         Operand { memory_bytes, ..self }
+    }
+
+    /// A tied def and its use need the same limit. An instruction has fixed operands or limited ones, not both.
+    #[inline]
+    pub fn within(self, limit: Limit) -> Operand {
+        Operand { limit, ..self }
+    }
+
+    #[inline]
+    pub fn is_fixed(self) -> bool {
+        self.limit == Limit::Fixed
     }
 
     #[inline]

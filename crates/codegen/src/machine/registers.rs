@@ -17,10 +17,10 @@ impl Reg {
 
 /// A set of units, or of the registers that start at them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct RegSet(pub u64);
+pub(crate) struct RegSet(pub u128);
 
 impl RegSet {
-    pub const UNITS: usize = u64::BITS as usize;
+    pub const UNITS: usize = u128::BITS as usize;
     pub const EMPTY: RegSet = RegSet(0);
 
     pub const fn of(regs: &[Reg]) -> RegSet {
@@ -151,6 +151,18 @@ impl ClassInfo {
     }
 }
 
+/// Which registers of its class an operand may be in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Limit {
+    None,
+    /// The one that selection named.
+    Fixed,
+    /// Those that an encoding with a short register field can name.
+    Low,
+    /// Fewer still.
+    Lowest,
+}
+
 /// A target's registers, as the allocator sees them.
 #[derive(Clone, Debug)]
 pub(crate) struct Registers {
@@ -159,12 +171,24 @@ pub(crate) struct Registers {
     pub banks: [RegSet; BANKS],
     /// The units that a call preserves, and that a function must save before it writes them.
     pub callee_saved: RegSet,
+    /// The units that [`Limit::Low`] and [`Limit::Lowest`] allow.
+    pub limits: [RegSet; 2],
 }
 
 impl Registers {
     #[inline]
     pub fn class(&self, class: Class) -> &ClassInfo {
         &self.classes[usize::from(class.0)]
+    }
+
+    /// The units that an operand with this limit may not use.
+    #[inline]
+    pub fn excluded(&self, limit: Limit) -> RegSet {
+        match limit {
+            Limit::None | Limit::Fixed => RegSet::EMPTY,
+            Limit::Low => RegSet(!self.limits[0].0),
+            Limit::Lowest => RegSet(!self.limits[1].0),
+        }
     }
 
     pub fn caller_saved(&self) -> RegSet {

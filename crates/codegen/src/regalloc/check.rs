@@ -111,8 +111,10 @@ impl<'a> Machine<'a> {
         let (mut read, mut defined) = (RegSet::EMPTY, RegSet::EMPTY);
         for (operand, &selected) in operands.iter().zip(selected) {
             let class = self.class(operand.vreg);
-            if operand.fixed && operand.reg != selected {
-                return Err(format!("{operand:?} must be in {selected:?}"));
+            let is_excluded =
+                operand.reg != Reg::NONE && class.units(operand.reg).overlaps(self.registers.excluded(operand.limit));
+            if is_excluded || operand.is_fixed() && operand.reg != selected {
+                return Err(format!("{operand:?} is in a register that it may not be in"));
             }
             if operand.is_use() && operand.reg != Reg::NONE {
                 self.expect(Location::Reg(operand.reg), operand.vreg, class)?;

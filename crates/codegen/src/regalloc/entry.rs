@@ -138,7 +138,7 @@ impl Walk<'_> {
             for inst in self.code.blocks[block].insts.range() {
                 for index in self.code.insts[inst].operands.range() {
                     let operand = self.code.operands[index];
-                    if !self.code.is_constant(operand.vreg) || operand.fixed {
+                    if !self.code.is_constant(operand.vreg) || operand.is_fixed() {
                         continue;
                     }
                     if self.buffers.marks[operand.vreg] == u32::MAX {

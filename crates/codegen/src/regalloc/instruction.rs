@@ -11,7 +11,7 @@ use crate::cfg::Loop;
 use crate::entity::Span;
 use crate::ir::Block;
 use crate::machine::code::{Constant, Kind, Operand, Role, VReg};
-use crate::machine::registers::{Reg, RegSet};
+use crate::machine::registers::{Limit, Reg, RegSet};
 
 /// How far past a block's end the next use of a hoisted constant is taken to be.
 const HOISTED_DISTANCE: u32 = 64;
@@ -79,14 +79,18 @@ impl Walk<'_> {
     fn allocate_instruction(&mut self, inst: usize) {
         let data = self.code.insts[inst];
         let operands = data.operands.range();
-        let mut has_fixed = data.kind == Kind::Call;
+        let (mut has_fixed, mut has_limits) = (data.kind == Kind::Call, false);
         for index in operands.clone() {
             let operand = self.code.operands[index];
             self.buffers.status[operand.vreg].next_use = self.buffers.next_uses[index];
-            has_fixed |= operand.fixed;
+            has_fixed |= operand.is_fixed();
+            has_limits |= operand.limit > Limit::Fixed;
         }
         if data.kind == Kind::Commutes {
             self.code.insts[inst].commuted = self.commute(operands.start);
+        }
+        if has_limits {
+            self.meet_limits(operands.clone());
         }
         let (fixed_uses, fixed_defs) =
             if has_fixed { self.meet_fixed(operands.clone(), data.kind) } else { Default::default() };
@@ -97,8 +101,10 @@ impl Walk<'_> {
         for index in operands.clone() {
             let operand = self.code.operands[index];
             let reg = match operand.role {
-                Role::TiedDef => self.place_tied(index, read | fixed_defs),
-                Role::EarlyDef if !operand.fixed => self.obtain(operand.vreg, read | defined, RegSet::EMPTY),
+                Role::TiedDef => self.place_tied(index, read | fixed_defs | self.registers.excluded(operand.limit)),
+                Role::EarlyDef if !operand.is_fixed() => {
+                    self.obtain(operand.vreg, read | defined | self.registers.excluded(operand.limit), RegSet::EMPTY)
+                }
                 _ => continue,
             };
             self.code.operands[index].reg = reg;
@@ -115,9 +121,9 @@ impl Walk<'_> {
         }
         let freed = before - self.taken;
         for index in operands.clone() {
-            let Operand { vreg, role, fixed, .. } = self.code.operands[index];
-            if role == Role::Def && !fixed {
-                self.code.operands[index].reg = self.obtain(vreg, defined, freed);
+            let Operand { vreg, role, limit, .. } = self.code.operands[index];
+            if role == Role::Def && limit != Limit::Fixed {
+                self.code.operands[index].reg = self.obtain(vreg, defined | self.registers.excluded(limit), freed);
                 defined |= self.class(vreg).units(self.code.operands[index].reg);
             }
         }
@@ -156,7 +162,8 @@ impl Walk<'_> {
         let mut read_freely = RegSet::EMPTY;
         self.buffers.sequencer.begin();
         for index in operands {
-            let Operand { vreg, role, fixed, reg, .. } = self.code.operands[index];
+            let Operand { vreg, role, limit, reg, .. } = self.code.operands[index];
+            let fixed = limit == Limit::Fixed;
             let class = self.class(vreg);
             match role {
                 Role::Use if !fixed && self.reg_of(vreg) != Reg::NONE => read_freely |= class.units(self.reg_of(vreg)),
@@ -212,13 +219,33 @@ impl Walk<'_> {
         (uses, defs)
     }
 
+    /// Brings each use that has a limit into a register within it, strictest first.
+    fn meet_limits(&mut self, operands: Range<usize>) {
+        let mut placed = RegSet::EMPTY;
+        for limit in [Limit::Lowest, Limit::Low] {
+            let excluded = self.registers.excluded(limit);
+            for index in operands.clone() {
+                let operand = self.code.operands[index];
+                if !operand.is_use() || operand.limit != limit {
+                    continue;
+                }
+                let class = self.class(operand.vreg);
+                if !class.free(excluded).contains(self.reg_of(operand.vreg)) {
+                    let reg = self.obtain(operand.vreg, placed | excluded, RegSet::EMPTY);
+                    self.move_to(operand.vreg, reg);
+                }
+                placed |= class.units(self.reg_of(operand.vreg));
+            }
+        }
+    }
+
     /// Gives a register, or memory, to each use that is neither fixed nor tied. Returns the units that are read.
     fn place_uses(&mut self, operands: Range<usize>, fixed_uses: RegSet, fixed_defs: RegSet) -> RegSet {
         let mut read = fixed_uses;
         let mut missing = false;
         for index in operands.clone() {
             let operand = self.code.operands[index];
-            if operand.is_use() && !operand.fixed {
+            if operand.is_use() && !operand.is_fixed() {
                 let reg = self.reg_of(operand.vreg);
                 self.code.operands[index].reg = reg;
                 if reg == Reg::NONE {

@@ -7,7 +7,7 @@ use crate::cfg::{Arc, Cfg, Loop};
 use crate::entity::{Span, Table};
 use crate::ir::Block;
 use crate::machine::code::{Code, Kind, Role, VReg};
-use crate::machine::registers::{BANKS, Reg, Registers};
+use crate::machine::registers::{BANKS, Limit, Reg, Registers};
 
 /// Distances are counted in instructions, plus these.
 pub(super) const PAST_CALL: u32 = 1 << 13;
@@ -40,6 +40,8 @@ pub(super) struct Profile {
     pub hint: Reg,
     /// The parameter that the value ends up in.
     pub flows_to: VReg,
+    /// The strictest limit of its uses.
+    pub limit: Limit,
     hint_frequency: f32,
 }
 
@@ -97,6 +99,7 @@ impl Liveness {
             first_use: 0,
             hint: Reg::NONE,
             flows_to: VReg::NONE,
+            limit: Limit::None,
             hint_frequency: 0.0,
         };
         self.profiles.reset(code.vregs.len(), blank);
@@ -256,9 +259,10 @@ impl Liveness {
                 if !LAST {
                     continue;
                 }
-                self.profiles[operand.vreg].uses += frequency;
+                let profile = &mut self.profiles[operand.vreg];
+                (profile.uses, profile.limit) = (profile.uses + frequency, profile.limit.max(operand.limit));
                 let is_tied = operands[0].role == Role::TiedDef && (index == 1 || kind == Kind::Commutes);
-                if operand.fixed {
+                if operand.is_fixed() {
                     self.suggest(operand.vreg, operand.reg, VReg::NONE, frequency);
                 } else if dies && is_tied {
                     let Profile { hint, flows_to, hint_frequency, .. } = self.profiles[operands[0].vreg];

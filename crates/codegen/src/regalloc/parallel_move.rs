@@ -117,7 +117,7 @@ impl Sequencer {
     fn spare(&self, class: Class, for_long: bool, registers: &Registers) -> RegSet {
         let mut busy = self.settled | registers.callee_saved;
         for (unit, cell) in self.cells[..RegSet::UNITS].iter().enumerate() {
-            busy.0 |= u64::from(cell.readers > 0 || for_long && cell.writer != u32::MAX) << unit;
+            busy.0 |= u128::from(cell.readers > 0 || for_long && cell.writer != u32::MAX) << unit;
         }
         registers.class(class).free(busy)
     }

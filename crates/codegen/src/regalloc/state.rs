@@ -253,7 +253,7 @@ impl<'a> Walk<'a> {
     pub fn choose(&self, vreg: VReg, free: RegSet, favoured: RegSet) -> Option<Reg> {
         let profile = &self.liveness.profiles[vreg];
         let hint = self.hint(vreg);
-        let mut free = free;
+        let mut free = free.avoiding(self.registers.excluded(profile.limit));
         if profile.calls_crossed >= CALLS_WORTH_A_SAVE * profile.frequency && !(self.reserved & free).contains(hint) {
             free = free.avoiding(free - self.shelter(vreg));
         }

@@ -58,7 +58,12 @@ pub(super) fn registers() -> Registers {
         let (registers, bank) = if class == GENERAL { (general, 0) } else { (vector, 1) };
         ClassInfo { registers, width: 1, bank, bytes: class_bytes(class) }
     };
-    Registers { classes: classes.map(info).collect(), banks: [general, vector], callee_saved: CALLEE_SAVED }
+    Registers {
+        classes: classes.map(info).collect(),
+        banks: [general, vector],
+        callee_saved: CALLEE_SAVED,
+        limits: [general | vector; 2],
+    }
 }
 
 pub(super) fn register_at(place: Place, is_result: bool) -> Reg {

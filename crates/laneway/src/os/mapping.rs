@@ -37,6 +37,10 @@ impl Mapping {
     /// Sets the access to the pages that overlap `offsets`, which starts on a page boundary.
     pub fn protect(&mut self, offsets: Range<usize>, access: Access) -> io::Result<()> {
         assert!(offsets.end <= self.len);
+        // QEMU refuses an empty range.
+        if offsets.is_empty() {
+            return Ok(());
+        }
         let protection = match access {
             Access::Read => libc::PROT_READ,
             Access::ReadWrite => libc::PROT_READ | libc::PROT_WRITE,

@@ -30,7 +30,7 @@ pub(super) fn install_handlers() {
             })
         });
         let mut action: libc::sigaction = mem::zeroed();
-        action.sa_sigaction = handle as *const () as usize;
+        action.sa_sigaction = cpu::signal_entry as *const () as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
         for signal in SIGNALS {
             assert_eq!(libc::sigaction(signal, &action, ptr::null_mut()), 0, "cannot handle signal {signal}");
@@ -38,7 +38,7 @@ pub(super) fn install_handlers() {
     });
 }
 
-unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
+pub(super) unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes a valid `siginfo_t` and `ucontext_t` to an SA_SIGINFO handler.
     let (code, address, machine) =
         unsafe { ((*info).si_code, (*info).si_addr() as usize, &mut *context.cast::<libc::ucontext_t>()) };

@@ -143,6 +143,26 @@ pub(crate) fn host_call_address() -> usize {
     host_call as *const () as usize
 }
 
+/// Calls the signal handler on an aligned stack, which QEMU 7.2's user mode does not provide.
+#[unsafe(naked)]
+pub(super) unsafe extern "sysv64" fn signal_entry() {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_def_cfa_offset 16",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "and rsp, -16",
+        "call {handle}",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_endproc",
+        handle = sym super::signals::handle,
+    )
+}
+
 /// Makes the interrupted thread return from the `enter` that wrote `entry_sp`.
 pub(super) fn resume_at_entry(context: &mut libc::ucontext_t, entry_sp: usize) {
     context.uc_mcontext.gregs[libc::REG_RSP as usize] = entry_sp as i64;

@@ -12,16 +12,22 @@ const MAX_COPIED_ARGS: usize = 8;
 pub(super) struct Branches {
     reachable: Table<Block, bool>,
     visited: Table<Block, bool>,
+    heads_loop: Table<Block, bool>,
 }
 
 impl Branches {
     pub fn simplify(&mut self, func: &mut Function) {
         // Backwards, so that a chain of empty blocks has been shortened before an edge into it is met.
         self.visited.reset(func.block_count(), false);
+        self.heads_loop.reset(func.block_count(), false);
         for position in (0..func.layout.len()).rev() {
             let block = func.layout[position];
             for edge in func.edges(block) {
-                self.skip_empty_target(func, edge);
+                if self.visited[func.edge_target(edge)] {
+                    self.skip_empty_target(func, edge);
+                } else {
+                    self.heads_loop[func.edge_target(edge)] = true;
+                }
             }
             if let Some(edge) = only_edge_taken(func, block) {
                 let terminator = func.terminator(block);
@@ -43,15 +49,15 @@ impl Branches {
 
     fn skip_empty_target(&self, func: &mut Function, edge: Edge) {
         let target = func.edge_target(edge);
-        let is_empty = self.visited[target]
-            && func.params(target).is_empty()
+        let is_empty = func.params(target).is_empty()
             && func.body(target).is_empty()
             && func.inst(func.terminator(target)).op == Op::Jump;
-        if !is_empty {
+        // A loop must still be entered through its header.
+        if !is_empty || self.heads_loop[target] {
             return;
         }
         let onward = func.edges[Edge::new(func.blocks[target].edges.start as usize)];
-        if onward.to != target && onward.args.span.len() <= MAX_COPIED_ARGS {
+        if onward.args.span.len() <= MAX_COPIED_ARGS {
             let mut args = List::default();
             for index in onward.args.span.range() {
                 let arg = func.lists[index];

@@ -97,3 +97,25 @@ fn random_graphs() {
     }
     bench.finish();
 }
+
+#[test]
+fn a_loop_with_an_empty_header() {
+    let text = "function() -> i32 {
+        one = const.i32 1
+        limit = const.i32 5
+        jump header
+    header:
+        jump body
+    body:
+        old = load.i32 heap one
+        new = add.i32 old, one
+        store.i32 heap one, new
+        again = icmp.i32 ult new, limit
+        branch again, header, done
+    done:
+        return new
+    }";
+    let mut bench = Bench::new();
+    bench.check("a loop", &[parse(text)], &[(Vec::new(), vec![0; HEAP_BYTES])], Lane::I32);
+    bench.finish();
+}

@@ -51,6 +51,7 @@ fn ill_formed_instructions() {
         ("call_native l(i, i, i, i, i, i, i)", "at most 6 arguments"),
         ("a: i32, b: i32 = call_native l()", "at most one result"),
         ("call_native l(f)", "only integers"),
+        ("a: bool = call_native l()", "only integers"),
         ("a: v128 = call_native l()", "only integers"),
         ("x = add.i32 i, x", "operand 2: its definition does not dominate this use"),
         ("x = neg.i32 y | y = neg.i32 i", "does not dominate"),

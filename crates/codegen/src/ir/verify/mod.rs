@@ -259,7 +259,8 @@ impl Verifier<'_> {
         if call.op == Op::CallNative {
             require!(args.len() <= MAX_NATIVE_ARGUMENTS, "a native call has at most {MAX_NATIVE_ARGUMENTS} arguments");
             require!(results.len() <= 1, "a native call has at most one result");
-            let all_integers = args.iter().chain(results).all(|&value| self.func.ty(value).is_int());
+            let all_integers =
+                args.iter().chain(results).all(|&value| matches!(self.func.ty(value), Type::I32 | Type::I64));
             require!(all_integers, "a native call takes and gives only integers");
         }
         Ok(())

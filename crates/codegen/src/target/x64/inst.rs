@@ -55,7 +55,9 @@ pub(crate) enum CallKind {
     /// Through the function record in [`CALLEE`](super::abi::CALLEE).
     Record,
     /// To the C function in [`CALLEE`](super::abi::CALLEE).
-    Native,
+    Native {
+        gives_i32: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]

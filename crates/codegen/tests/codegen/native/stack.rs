@@ -1,4 +1,4 @@
-//! Deep recursion, endless tail calls, and frames larger than the stack's guard.
+//! Native calls, deep recursion, endless tail calls, and frames larger than the stack's guard.
 
 use std::fmt::Write;
 
@@ -90,4 +90,17 @@ fn tail_calls_take_no_stack() {
     }";
     assert_outcome(text, 1_000_000, Ok(1));
     assert_outcome(text, 1_000_001, Ok(0));
+}
+
+/// The native function fills all of its result register.
+#[test]
+fn a_native_i32_result_is_cut_to_size() {
+    let text = "function(n: i32) -> i32 {
+        context = context
+        native = load.i64 constant context+16
+        one = const.i64 1
+        r: i32 = call_native native(one, n)
+        return r
+    }";
+    assert_outcome(text, 0, Ok(0x7f4a_7c15));
 }

@@ -109,9 +109,13 @@ impl Emitter<'_, X64> {
                 self.put(CallTo, 8, 0, field(CALLEE, RECORD_CODE));
                 self.bind(resume);
             }
-            CallKind::Native => {
+            CallKind::Native { gives_i32 } => {
                 self.probe(NATIVE_STACK_BYTES);
                 self.put(CallTo, 8, 0, Rm::Reg(CALLEE.0));
+                if gives_i32 {
+                    // C may leave anything in the upper half.
+                    self.put(Mov, 4, RAX.0, Rm::Reg(RAX.0));
+                }
             }
         }
     }

@@ -20,7 +20,9 @@ impl Selector<'_> {
         let kind = match inst.op {
             Op::Call | Op::TailCall => CallKind::Direct,
             Op::CallRef | Op::TailCallRef => CallKind::Record,
-            _ => CallKind::Native,
+            _ => CallKind::Native {
+                gives_i32: self.func.call_results(inst).iter().any(|&v| self.func.ty(v) == ir::Type::I32),
+            },
         };
         let callee = self.func.callee(inst);
         let is_tail = matches!(inst.op, Op::TailCall | Op::TailCallRef);

@@ -15,6 +15,8 @@
 //! [`check`] proves the result by running it on symbols.
 
 pub(crate) mod check;
+#[cfg(test)]
+mod check_tests;
 mod edges;
 mod entry;
 mod instruction;

@@ -3,6 +3,8 @@
 mod abi;
 mod emit;
 mod encode;
+#[cfg(test)]
+mod encode_tests;
 pub(crate) mod features;
 mod inst;
 mod select;

@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 
 use laneway::{Config, Engine, Result};
 
-#[derive(clap::Args)]
+// The debug form is part of the cache's keys.
+#[derive(clap::Args, Debug)]
 pub struct CodeOptions {
     /// The CPU to compile for: native, x86-64-v2 or x86-64-v3
     #[arg(long, value_name = "T", default_value = "native")]

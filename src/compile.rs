@@ -1,7 +1,6 @@
 //! `laneway compile`.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
+use std::fs::{self, File, Permissions};
 use std::num::NonZeroUsize;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -40,8 +39,8 @@ impl Compile {
         let engine = self.code.engine(self.threads)?;
         let Input::Module(wasm) = Input::read(&self.file)? else { bail!("{input} holds native code, not a module") };
         let module = terminal::with_progress(|report| Module::new_with_progress(&engine, wasm, report));
-        let artefact = module.and_then(|module| module.serialize()).with_context(|| input.to_string())?;
-        write_whole(&self.output, &artefact).with_context(|| format!("cannot write {output}"))
+        let module = module.with_context(|| input.to_string())?;
+        write_whole(&self.output, &module).with_context(|| format!("cannot write {output}"))
     }
 }
 
@@ -51,10 +50,10 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 }
 
 /// Replaces the file at `path`, or at the end of a link there, in one step.
-fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn write_whole(path: &Path, module: &Module) -> Result<()> {
     let path = match fs::metadata(path) {
         // A device or a pipe, such as /dev/null, must not be replaced by a file.
-        Ok(existing) if !existing.is_file() => return fs::write(path, bytes),
+        Ok(existing) if !existing.is_file() => return Ok(module.serialize_into(File::create(path)?)?),
         Ok(_) => fs::canonicalize(path)?,
         Err(_) => std::path::absolute(path)?,
     };
@@ -62,8 +61,8 @@ fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = tempfile::Builder::new()
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(path.parent().unwrap_or(&path))?;
-    draft.as_file_mut().write_all(bytes)?;
+    module.serialize_into(draft.as_file_mut())?;
     draft.as_file().sync_all()?;
-    draft.persist(&path)?;
+    draft.persist(&path).map_err(|failure| failure.error)?;
     Ok(())
 }

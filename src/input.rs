@@ -1,6 +1,7 @@
 //! Reads a file, and tells modules, artefacts and other things apart.
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -17,17 +18,16 @@ pub enum Input {
 
 impl Input {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = read(path)?;
+        Self::of(path, read(path)?)
+    }
+
+    pub fn of(path: &Path, bytes: Vec<u8>) -> Result<Self> {
+        check_name(path, &bytes)?;
         let name = path.display();
         if bytes.starts_with(WASM_MAGIC) || WASM_MAGIC.starts_with(&bytes) {
             return Ok(Self::Module(bytes));
         }
         if Module::is_artefact(&bytes) {
-            ensure!(
-                !is_named_as_module(path),
-                "{name} is named like a module but holds native code, which would run outside the sandbox; \
-                 if it is an artefact that you trust, give it another name"
-            );
             return Ok(Self::Artefact(bytes));
         }
         let text = without_byte_order_mark(&bytes);
@@ -39,9 +39,29 @@ impl Input {
     }
 }
 
+/// Refuses an artefact that poses as a module.
+pub fn check_name(path: &Path, bytes: &[u8]) -> Result<()> {
+    ensure!(
+        !(Module::is_artefact(bytes) && is_named_as_module(path)),
+        "{} is named like a module but holds native code, which would run outside the sandbox; \
+         if it is an artefact that you trust, give it another name",
+        path.display()
+    );
+    Ok(())
+}
+
+pub fn open(path: &Path) -> Result<File> {
+    File::open(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
 /// The bytes of a file that is not empty.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    read_opened(path, &open(path)?)
+}
+
+pub fn read_opened(path: &Path, mut file: &File) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(!bytes.is_empty(), "{} is empty", path.display());
     Ok(bytes)
 }

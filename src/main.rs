@@ -1,5 +1,6 @@
 //! The `laneway` command.
 
+mod cache;
 mod code;
 mod compile;
 mod input;

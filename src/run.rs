@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 use laneway::{Engine, ExternType, FuncType, Linker, Module, Store, Val};
 use laneway_wasi::WasiCtx;
 
+use crate::cache::Cache;
 use crate::code::CodeOptions;
 use crate::input::Input;
 use crate::{invoke, terminal};
@@ -32,6 +33,9 @@ pub struct Run {
     /// Call this exported function with ARGS, and print its results
     #[arg(long, value_name = "NAME")]
     invoke: Option<String>,
+    /// Compile afresh, and keep nothing in the cache
+    #[arg(long)]
+    no_cache: bool,
     /// A .wasm or .wat file or an artefact; everything after it goes to the guest
     #[arg(value_name = "FILE", required = true, trailing_var_arg = true)]
     file_and_args: Vec<OsString>,
@@ -42,7 +46,11 @@ impl Run {
         let (path, args) = (Path::new(&self.file_and_args[0]), &self.file_and_args[1..]);
         let engine = self.code.engine_for_this_cpu()?;
         let mut store = Store::new(&engine, self.wasi(path, args)?);
-        let module = load(&engine, path)?;
+        let cache = if self.no_cache { None } else { Cache::open(&engine, &self.code)? };
+        let module = match cache {
+            Some(cache) => cache.load(path, |bytes| build(&engine, path, Input::of(path, bytes)?))?,
+            None => build(&engine, path, Input::read(path)?)?,
+        };
 
         // Everything is checked before any of the guest's code runs.
         let entry = self.entry(&module)?;
@@ -87,8 +95,7 @@ impl Run {
     }
 }
 
-fn load(engine: &Engine, path: &Path) -> Result<Module> {
-    let input = Input::read(path)?;
+fn build(engine: &Engine, path: &Path, input: Input) -> Result<Module> {
     let module = terminal::with_progress(|report| match input {
         Input::Module(wasm) => Module::new_with_progress(engine, wasm, report),
         // SAFETY: the user has asked to run this native code, under a name that promises no sandbox.

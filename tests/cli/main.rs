@@ -3,6 +3,7 @@
 //! The ignored ones need QEMU or objdump; `.ci/run` installs those and runs them.
 
 mod bad_input;
+mod cache;
 mod compile;
 mod run;
 mod suites;
@@ -20,11 +21,16 @@ const MANDELBROT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/mandelbr
 const PICTURE: &str = include_str!("../../examples/mandelbrot.txt");
 
 /// A temporary folder in which commands run.
-struct Folder(TempDir);
+struct Folder(TempDir, CacheHome);
+
+/// Stands in for `~/.cache`.
+struct CacheHome(TempDir);
 
 impl Folder {
     fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        // Beside the build, since /tmp is often a file system on which the cache takes no short cuts.
+        let temporary = || TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        Self(temporary(), CacheHome(temporary()))
     }
 
     fn with(name: &str, contents: impl AsRef<[u8]>) -> Self {
@@ -54,7 +60,8 @@ impl Folder {
 
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.0);
+        command.current_dir(&self.0).env("XDG_CACHE_HOME", self.1.0.path());
+        command.env_remove("LANEWAY_CACHE_DIR").env_remove("LANEWAY_CACHE_MIB");
         command
     }
 

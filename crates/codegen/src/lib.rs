@@ -23,3 +23,6 @@ pub use compiler::Compiler;
 pub use error::Error;
 pub use link::{CompiledFunction, FrameRow, Image, link};
 pub use target::{Arch, Target};
+
+/// A hash of this crate's sources: code compiled under another must not be run.
+pub const SOURCE_HASH: &str = env!("SOURCE_HASH");

@@ -37,7 +37,12 @@ impl Code {
             Ok(mapping)
         };
         let mapping = map().map_err(Error::cannot("map the machine code"))?;
-        Ok(Code { addresses: mapping.start() + start..mapping.start() + end, _mapping: mapping, info })
+        Ok(Code::within(mapping, start..end, info))
+    }
+
+    /// The image at these offsets of a mapping that is already protected as it should be.
+    pub fn within(mapping: Mapping, Range { start, end }: Range<usize>, info: CodeInfo) -> Code {
+        Code { addresses: mapping.start() + start..mapping.start() + end, _mapping: mapping, info }
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -84,6 +84,11 @@ impl Engine {
         check_host(self.target)
     }
 
+    /// Text that names this build of the compiler and its exact target, for the key of a cache of artefacts.
+    pub fn fingerprint(&self) -> String {
+        format!("{}{}", crate::artefact::fingerprint(), self.target)
+    }
+
     pub(crate) fn target(&self) -> Target {
         self.target
     }

@@ -78,7 +78,7 @@ pub(crate) struct InstanceState {
     pub globals: Vec<usize>,
     /// The references of each element segment. A dropped segment is empty.
     pub elements: Vec<Vec<usize>>,
-    /// Where each data segment lies in the module's bytes. A dropped segment is empty.
+    /// Where each data segment lies in the module's bytes. A dropped segment is empty or missing.
     pub data: Vec<Range<usize>>,
 }
 

@@ -15,7 +15,8 @@ pub(crate) fn instantiate(store: &mut impl AsStore, module: &Module, imports: &[
     check_imports(store, module, imports)?;
     // From here the instance stays in the store even if a later step traps, since tables may refer to its functions.
     let index = allocate(core_mut(store), module, imports)?;
-    copy_active_segments(core_mut(store), module, index)?;
+    copy_active_elements(core_mut(store), module, index)?;
+    initialise_memories(core_mut(store), module, index)?;
     if let Some(start) = module.info().start {
         let record = core(store).instances[index].function_reference(start);
         Func(core(store).handle(record)).call(store, &[], &mut [])?;
@@ -148,7 +149,7 @@ fn references(store: &StoreCore, state: &InstanceState, items: &ElementItems) ->
 }
 
 /// Segments before one that is out of bounds keep their effect.
-fn copy_active_segments(store: &mut StoreCore, module: &Module, instance: usize) -> Result<()> {
+fn copy_active_elements(store: &mut StoreCore, module: &Module, instance: usize) -> Result<()> {
     for (index, segment) in (0..).zip(&module.info().elements) {
         if let SegmentMode::Active { target, offset } = &segment.mode {
             let state = &store.instances[instance];
@@ -158,6 +159,15 @@ fn copy_active_segments(store: &mut StoreCore, module: &Module, instance: usize)
         if !matches!(segment.mode, SegmentMode::Passive) {
             store.elem_drop(instance, index);
         }
+    }
+    Ok(())
+}
+
+fn initialise_memories(store: &mut StoreCore, module: &Module, instance: usize) -> Result<()> {
+    if let Some(image) = module.image_for_new_instance() {
+        let state = &mut store.instances[instance];
+        state.data = Vec::new();
+        return image.map_into(store.memories[state.memories[0]].bytes_mut());
     }
     for (index, segment) in (0..).zip(&module.info().data) {
         if let SegmentMode::Active { target, offset } = &segment.mode {

@@ -32,6 +32,7 @@ mod call;
 mod code;
 mod compile;
 mod context;
+mod data_image;
 mod engine;
 mod error;
 mod func;

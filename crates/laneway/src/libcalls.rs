@@ -31,12 +31,14 @@ impl StoreCore {
         length: u32,
     ) -> Option<()> {
         let state = &self.instances[instance];
-        let source = &state.module.wasm()[state.data[segment as usize].clone()];
+        let source = &state.module.wasm()[state.data.get(segment as usize).cloned().unwrap_or_default()];
         copy(self.memories[state.memories[memory as usize]].bytes_mut(), to, source, from, length)
     }
 
     pub(crate) fn data_drop(&mut self, instance: usize, segment: u32) {
-        self.instances[instance].data[segment as usize] = 0..0;
+        if let Some(bytes) = self.instances[instance].data.get_mut(segment as usize) {
+            *bytes = 0..0;
+        }
     }
 
     fn table_grow(&mut self, instance: usize, table: u32, reference: usize, count: u32) -> Option<u32> {

@@ -1,7 +1,9 @@
 //! Compiled modules.
 
 use crate::code::{Code, CodeInfo};
+use crate::data_image::{DataImage, ImageFile, SharedImage};
 use crate::error::printable;
+use crate::os::MappedFile;
 use crate::{Engine, Error, ExternType, Progress, Result, artefact, compile, engine};
 use laneway_codegen::{Image, Target};
 use laneway_wasm::layout::Layout;
@@ -9,17 +11,27 @@ use laneway_wasm::{Export, ModuleInfo};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
+use std::fs::File;
+use std::io::Write;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A compiled module, which any number of stores on any threads can instantiate. Cheap to clone.
 #[derive(Clone)]
 pub struct Module(Arc<Compiled>);
 
+/// Where a module's binary form is kept.
+pub(crate) enum Wasm {
+    Owned(Vec<u8>),
+    Mapped(MappedFile, Range<usize>),
+}
+
 struct Compiled {
-    wasm: Vec<u8>,
+    wasm: Wasm,
     info: ModuleInfo,
     layout: Layout,
     code: Code,
+    data: SharedImage,
     export_positions: HashMap<Box<str>, usize>,
 }
 
@@ -43,7 +55,7 @@ impl Module {
         Module::compile(engine, wasm.into(), &|_| {})
     }
 
-    fn compile(engine: &Engine, wasm: Cow<'_, [u8]>, report: &(dyn Fn(Progress) + Sync)) -> Result<Module> {
+    pub(crate) fn compile(engine: &Engine, wasm: Cow<'_, [u8]>, report: &(dyn Fn(Progress) + Sync)) -> Result<Module> {
         let target = engine.target();
         let (info, image) = engine.in_pool(|| {
             let module = laneway_wasm::validate(&wasm)?;
@@ -53,18 +65,25 @@ impl Module {
         let Image { bytes, code_len, functions, frames } = image;
         let code = Code::map(&bytes, CodeInfo { target, code_len, functions, frames })?;
         drop(bytes);
-        Ok(Module::assemble(wasm.into_owned(), info, code))
+        Ok(Module::assemble(Wasm::Owned(wasm.into_owned()), info, code, SharedImage::default()))
     }
 
-    fn assemble(wasm: Vec<u8>, info: ModuleInfo, code: Code) -> Module {
+    pub(crate) fn assemble(wasm: Wasm, info: ModuleInfo, code: Code, data: SharedImage) -> Module {
         let export_positions = info.exports.iter().map(|export| export.name.clone()).zip(0..).collect();
         let layout = layout_for(&info, code.info.target);
-        Module(Arc::new(Compiled { wasm, info, layout, code, export_positions }))
+        Module(Arc::new(Compiled { wasm, info, layout, code, data, export_positions }))
     }
 
     /// The module as an artefact: an ELF file that holds its machine code and the wasm that this came from.
     pub fn serialize(&self) -> Result<Vec<u8>> {
-        artefact::write(self)
+        let mut bytes = Vec::new();
+        self.serialize_into(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Writes what [`Module::serialize`] gives, without holding it in memory. `writer` needs no buffer.
+    pub fn serialize_into(&self, mut writer: impl Write) -> Result<()> {
+        artefact::write(self, &mut writer)
     }
 
     /// Whether `bytes` are for [`Module::deserialize`] rather than [`Module::new`]: whether they start as an ELF file.
@@ -72,7 +91,7 @@ impl Module {
         bytes.starts_with(&object::elf::ELFMAG)
     }
 
-    /// Loads an artefact without compiling. If it comes from another release, or this CPU cannot run its code, the
+    /// Loads an artefact without compiling. If it comes from another build, or this CPU cannot run its code, the
     /// wasm that it carries is compiled with `engine` instead.
     ///
     /// # Safety
@@ -92,15 +111,18 @@ impl Module {
         bytes: impl AsRef<[u8]>,
         report: impl Fn(Progress) + Sync,
     ) -> Result<Module> {
-        let artefact = artefact::read(bytes.as_ref())?;
-        let Some((image, code_info)) = artefact.usable_code else {
-            return Module::compile(engine, artefact.wasm.into(), &report);
-        };
-        let info = ModuleInfo::parse(artefact.wasm)?;
-        if info.bodies.len() != code_info.functions.len() {
-            return Err(Error::Artefact("its code and its wasm have different numbers of functions".into()));
-        }
-        Ok(Module::assemble(artefact.wasm.to_vec(), info, Code::map(image, code_info)?))
+        artefact::copy(engine, bytes.as_ref(), &report)
+    }
+
+    /// As [`Module::deserialize`], but maps the file's code and data, so that only the pages in use are ever read.
+    /// The checksum is not compared, unless the wasm has to be compiled.
+    ///
+    /// # Safety
+    /// The file must be an intact artefact that is trusted like an executable. Nothing may write or truncate it while
+    /// the module or an instance of it lives. Removing it, or renaming another file over it, is harmless.
+    pub unsafe fn deserialize_mapped(engine: &Engine, file: File) -> Result<Module> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { artefact::map(engine, file) }
     }
 
     /// The target that the code is for, with any features beyond its level, such as `x86-64-v2,+avx`.
@@ -137,7 +159,23 @@ impl Module {
     }
 
     pub(crate) fn wasm(&self) -> &[u8] {
-        &self.0.wasm
+        match &self.0.wasm {
+            Wasm::Owned(wasm) => wasm,
+            Wasm::Mapped(file, place) => &file[place.clone()],
+        }
+    }
+
+    pub(crate) fn data_image(&self) -> Result<Option<DataImage>> {
+        Ok(match self.0.wasm {
+            Wasm::Owned(_) => DataImage::of(self.info(), self.wasm()),
+            // Loading may have passed over the segments.
+            Wasm::Mapped(..) => DataImage::of(&ModuleInfo::parse(self.wasm())?, self.wasm()),
+        })
+    }
+
+    /// What a new instance maps in place of copying the data segments, all of which then count as dropped.
+    pub(crate) fn image_for_new_instance(&self) -> Option<&ImageFile> {
+        self.0.data.for_new_instance(self)
     }
 
     pub(crate) fn info(&self) -> &ModuleInfo {

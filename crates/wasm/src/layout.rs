@@ -16,9 +16,6 @@
 use crate::{ModuleInfo, Mutability, ValType};
 use laneway_codegen::ir::{Shape, Type};
 
-/// Changes whenever code compiled earlier would no longer fit the runtime.
-pub const VERSION: u32 = 1;
-
 /// A runtime function that compiled code calls. A status is zero when the operation is out of bounds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Libcall {

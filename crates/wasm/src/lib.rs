@@ -17,3 +17,6 @@ pub use module::{
 pub use translate::{TooComplex, Translator, ir_type};
 pub use types::{ExternType, FuncType, GlobalType, MemoryType, Mutability, PAGE_SIZE, RefType, TableType, ValType};
 pub use validate::{ValidModule, validate};
+
+/// A hash of this crate's sources: code compiled under another must not be run.
+pub const SOURCE_HASH: &str = env!("SOURCE_HASH");

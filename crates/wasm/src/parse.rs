@@ -6,7 +6,7 @@ use crate::{Error, validate::FEATURES};
 use smallvec::SmallVec;
 use std::ops::Range;
 use wasmparser::{
-    DataKind, ElementKind, ExternalKind, FuncToValidate, KnownCustom, Name, NameSectionReader, Operator, Parser,
+    Chunk, DataKind, ElementKind, ExternalKind, FuncToValidate, KnownCustom, Name, NameSectionReader, Operator, Parser,
     Payload, TypeRef, ValidPayload, Validator, ValidatorResources,
 };
 
@@ -17,6 +17,38 @@ impl ModuleInfo {
     /// Reads and validates all of a module but the instructions of its functions.
     pub fn parse(wasm: &[u8]) -> Result<ModuleInfo, Error> {
         parse(wasm, |_| {})
+    }
+
+    /// Reads a module that is known to be valid, without touching its code: `bodies` are all empty. Nor is the data
+    /// section touched unless `with_data`: `data` is then empty.
+    ///
+    /// # Panics
+    /// It may, if the module is not valid.
+    pub fn parse_again(mut wasm: &[u8], with_data: bool) -> Result<ModuleInfo, Error> {
+        let mut info = ModuleInfo::default();
+        let mut parser = Parser::new(0);
+        parser.set_features(FEATURES);
+        while let Chunk::Parsed { consumed, payload } = parser.parse(wasm, true)? {
+            wasm = &wasm[consumed..];
+            match payload {
+                Payload::CodeSectionStart { count, size, .. } => {
+                    info.bodies.resize(count as usize, 0..0);
+                    parser.skip_section();
+                    wasm = &wasm[size as usize..];
+                }
+                Payload::DataSection(_) if !with_data => {}
+                Payload::End(_) => break,
+                payload => info.read(payload)?,
+            }
+        }
+        info.name_exported_functions();
+        Ok(info)
+    }
+
+    fn name_exported_functions(&mut self) {
+        for export in self.exports.iter().filter(|export| export.kind == ExternKind::Func) {
+            self.function_names.entry(export.index).or_insert_with(|| export.name.clone());
+        }
     }
 }
 
@@ -32,9 +64,7 @@ pub(crate) fn parse(wasm: &[u8], mut on_body: impl FnMut(PendingBody)) -> Result
         }
         info.read(payload)?;
     }
-    for export in info.exports.iter().filter(|export| export.kind == ExternKind::Func) {
-        info.function_names.entry(export.index).or_insert_with(|| export.name.clone());
-    }
+    info.name_exported_functions();
     Ok(info)
 }
 

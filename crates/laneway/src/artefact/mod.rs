@@ -1,9 +1,10 @@
 //! Artefacts: compiled modules as ELF files. `docs/artefacts.md` describes the format.
 
+mod load;
 mod read;
 mod write;
 
-pub(crate) use read::read;
+pub(crate) use load::{copy, map};
 pub(crate) use write::write;
 
 /// The binary module. This section and the checksum are what every release can read: they must never change.
@@ -19,11 +20,17 @@ const INFO: &str = ".laneway.info";
 const FUNCTIONS: &str = ".laneway.functions";
 /// The offset and depth of each frame row, likewise.
 const FRAMES: &str = ".laneway.frames";
+/// The image of the data segments, if the module has one, and its address as a little-endian 32-bit number.
+const DATA: &str = ".laneway.data";
+const DATA_ADDRESS: &str = ".laneway.data.address";
 
-const FORMAT_VERSION: u32 = 1;
+/// The code ends at a multiple of this in the file, so that its pages can be executable and the constants' not.
+const CODE_END_ALIGNMENT: u64 = 4096;
 
-/// What an artefact's info must start with for this release to use its code.
-fn fingerprint() -> String {
-    let (release, abi) = (env!("CARGO_PKG_VERSION"), laneway_wasm::layout::VERSION);
-    format!("format {FORMAT_VERSION}\ncompiler laneway {release}\nabi {abi}\ntarget ")
+/// What an artefact's info must start with for this build to use its code. The format and the ABI are both defined
+/// by these sources, so neither needs a number of its own.
+pub(crate) fn fingerprint() -> String {
+    let (release, runtime) = (env!("CARGO_PKG_VERSION"), env!("SOURCE_HASH"));
+    let (codegen, front_end) = (laneway_codegen::SOURCE_HASH, laneway_wasm::SOURCE_HASH);
+    format!("compiler laneway {release}\nsources {codegen} {front_end} {runtime}\ntarget ")
 }

@@ -2,38 +2,60 @@
 
 use super::*;
 use crate::code::CodeInfo;
-use crate::{Error, Module, Result};
+use crate::{Error, Module, Result, data_image};
 use laneway_codegen::{FrameRow, Image, Target};
 use object::{File, Object, ObjectSection};
+use std::ops::Range;
 
-pub(crate) struct Artefact<'a> {
-    pub wasm: &'a [u8],
-    /// The image, if this release on this CPU can run it.
-    pub usable_code: Option<(&'a [u8], CodeInfo)>,
+/// Ranges are positions in the file.
+pub(crate) struct Artefact {
+    pub wasm: Range<usize>,
+    /// The rest, if this build on this CPU can use it.
+    pub compiled: Option<CompiledParts>,
 }
 
-pub(crate) fn read(bytes: &[u8]) -> Result<Artefact<'_>> {
-    let refuse = |cause: &str| Error::Artefact(cause.into());
-    if !Module::is_artefact(bytes) {
-        return Err(refuse("it is not an ELF file"));
-    }
-    let file = File::parse(bytes).map_err(|cause| refuse(&format!("the file is truncated or damaged ({cause})")))?;
-    let wasm = section(&file, WASM).ok_or_else(|| refuse("Laneway did not write this ELF file, or it is damaged"))?;
+pub(crate) struct CompiledParts {
+    /// The code and its constants.
+    pub image: Range<usize>,
+    pub code_info: CodeInfo,
+    /// The data image, and its address in memory 0.
+    pub data: Option<(Range<usize>, usize)>,
+}
+
+/// Reads all of the file, to compare its checksum.
+pub(crate) fn read(bytes: &[u8]) -> Result<Artefact> {
+    let artefact = read_unchecked(bytes)?;
     let checked = bytes.split_last_chunk::<CHECKSUM_BYTES>();
     if checked.is_none_or(|(contents, checksum)| crc32fast::hash(contents).to_le_bytes() != *checksum) {
         return Err(refuse("the file is truncated or damaged (its checksum does not match)"));
     }
-    let usable_code = match usable_target(&file) {
-        Some(target) => {
-            Some(code(bytes, &file, target).ok_or_else(|| refuse("its code sections do not fit together"))?)
-        }
-        None => None,
-    };
-    Ok(Artefact { wasm, usable_code })
+    Ok(artefact)
+}
+
+/// Reads only the headers and tables.
+pub(crate) fn read_unchecked(bytes: &[u8]) -> Result<Artefact> {
+    if !Module::is_artefact(bytes) {
+        return Err(refuse("it is not an ELF file"));
+    }
+    let file = File::parse(bytes).map_err(|cause| refuse(&format!("the file is truncated or damaged ({cause})")))?;
+    let wasm = place(&file, WASM).ok_or_else(|| refuse("Laneway did not write this ELF file, or it is damaged"))?;
+    let parts = |target| parts(&file, target).ok_or_else(|| refuse("it is damaged: its sections do not fit together"));
+    Ok(Artefact { wasm, compiled: usable_target(&file).map(parts).transpose()? })
+}
+
+fn refuse(cause: &str) -> Error {
+    Error::Artefact(cause.into())
 }
 
 fn section<'a>(file: &File<'a>, name: &str) -> Option<&'a [u8]> {
     file.section_by_name(name)?.data().ok()
+}
+
+/// Where a section is, if it lies inside the file.
+fn place(file: &File<'_>, name: &str) -> Option<Range<usize>> {
+    let section = file.section_by_name(name)?;
+    let start = usize::try_from(section.file_range()?.0).ok()?;
+    Some(start..start + section.data().ok()?.len())
 }
 
 fn usable_target(file: &File<'_>) -> Option<Target> {
@@ -41,15 +63,24 @@ fn usable_target(file: &File<'_>) -> Option<Target> {
     Target::parse(name.trim_end()).ok().filter(|target| target.check_host().is_ok())
 }
 
-fn code<'a>(bytes: &'a [u8], file: &File<'a>, target: Target) -> Option<(&'a [u8], CodeInfo)> {
-    let (start, code_len) = file.section_by_name(TEXT)?.file_range()?;
-    let (start, code_len) = (start as usize, code_len as usize);
-    let image = bytes.get(start..)?.get(..code_len.checked_add(section(file, RODATA)?.len())?)?;
+fn parts(file: &File<'_>, target: Target) -> Option<CompiledParts> {
+    let (text, rodata, data) = (place(file, TEXT)?, place(file, RODATA)?, place(file, DATA));
+    let code_len = text.len();
     let functions: Vec<_> = pairs(section(file, FUNCTIONS)?).map(|[start, end]| start..end).collect();
     let frames = pairs(section(file, FRAMES)?).map(|[offset, depth]| FrameRow { offset, depth }).collect();
-    let fits = code_len.is_multiple_of(Image::ALIGNMENT)
+    let data = match data {
+        Some(data) => Some((data, u32::from_le_bytes(section(file, DATA_ADDRESS)?.try_into().ok()?) as usize)),
+        None => None,
+    };
+    let is_aligned = |(data, address): &(Range<usize>, usize)| {
+        [data.start, data.end, *address].iter().all(|place| place.is_multiple_of(data_image::ALIGNMENT))
+    };
+    let fits = text.end == rodata.start
+        && code_len.is_multiple_of(Image::ALIGNMENT)
+        && data.as_ref().is_none_or(is_aligned)
         && functions.iter().all(|function| function.start <= function.end && function.end as usize <= code_len);
-    fits.then_some((image, CodeInfo { target, code_len, functions, frames }))
+    let code_info = CodeInfo { target, code_len, functions, frames };
+    fits.then_some(CompiledParts { image: text.start..rodata.end, code_info, data })
 }
 
 fn pairs(bytes: &[u8]) -> impl Iterator<Item = [u32; 2]> {

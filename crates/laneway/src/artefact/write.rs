@@ -1,12 +1,15 @@
 //! Writes an artefact: a shared object, as far as tools are concerned, whose addresses equal its file offsets.
 
 use super::*;
+use crate::data_image::{self, DataImage};
 use crate::error::printable;
 use crate::{Error, Module, Result};
 use laneway_codegen::ir::Type;
 use laneway_codegen::{Arch, Image};
+use object::write::WritableBuffer;
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
 use object::{Endianness, elf};
+use std::io::{self, BufWriter, Write};
 
 struct Section<'a> {
     name: &'static str,
@@ -15,7 +18,27 @@ struct Section<'a> {
     alignment: u64,
 }
 
-pub(crate) fn write(module: &Module) -> Result<Vec<u8>> {
+/// Passes bytes on and sums them. The ELF writer expects no errors, so the first one waits here.
+struct Output<W> {
+    writer: W,
+    checksum: crc32fast::Hasher,
+    outcome: io::Result<()>,
+}
+
+impl<W: Write> WritableBuffer for Output<W> {
+    fn reserve(&mut self, _: u64) -> Result<(), ()> {
+        Ok(())
+    }
+
+    fn write_bytes(&mut self, bytes: &[u8]) {
+        if self.outcome.is_ok() {
+            self.checksum.update(bytes);
+            self.outcome = self.writer.write_all(bytes);
+        }
+    }
+}
+
+pub(crate) fn write(module: &Module, writer: &mut dyn Write) -> Result<()> {
     let code = &module.code().info;
     let machine = match code.target.arch() {
         Arch::X64 => elf::EM_X86_64,
@@ -26,9 +49,12 @@ pub(crate) fn write(module: &Module) -> Result<Vec<u8>> {
     let functions = pairs(code.functions.iter().map(|function| [function.start, function.end]));
     let frames = pairs(code.frames.iter().map(|row| [row.offset, row.depth]));
 
+    let data = module.data_image()?;
+    let data_address = data.as_ref().map_or(0, |image| image.address as u32).to_le_bytes();
+
     let mapped = |name, bytes, flags| Section { name, bytes, flags, alignment: Image::ALIGNMENT as u64 };
     let unmapped = |name, bytes| Section { name, bytes, flags: Default::default(), alignment: 1 };
-    let sections = [
+    let mut sections = vec![
         mapped(TEXT, text, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
         mapped(RODATA, rodata, elf::SHF_ALLOC),
         unmapped(INFO, info.as_bytes()),
@@ -36,10 +62,16 @@ pub(crate) fn write(module: &Module) -> Result<Vec<u8>> {
         unmapped(FRAMES, &frames),
         unmapped(WASM, module.wasm()),
     ];
-    let written = write_elf(module, machine, &sections, &symbol_names(module));
-    let mut file = written.map_err(|cause| Error::Resource(format!("cannot write the artefact: {cause}")))?;
-    file.extend(crc32fast::hash(&file).to_le_bytes());
-    Ok(file)
+    if let Some(DataImage { bytes, .. }) = &data {
+        sections.push(unmapped(DATA_ADDRESS, &data_address));
+        sections.push(Section { alignment: data_image::ALIGNMENT as u64, ..unmapped(DATA, bytes) });
+    }
+
+    let mut output = Output { writer: BufWriter::new(writer), checksum: Default::default(), outcome: Ok(()) };
+    let laid_out = write_elf(module, machine, &sections, &symbol_names(module), &mut output);
+    output.write_bytes(&output.checksum.clone().finalize().to_le_bytes());
+    let written = laid_out.map_err(io::Error::other).and(output.outcome).and_then(|()| output.writer.flush());
+    written.map_err(Error::cannot("write the artefact"))
 }
 
 fn pairs(items: impl Iterator<Item = [u32; 2]>) -> Vec<u8> {
@@ -62,13 +94,15 @@ fn write_elf(
     machine: elf::Machine,
     sections: &[Section<'_>],
     symbols: &[String],
-) -> object::write::Result<Vec<u8>> {
+    output: &mut dyn WritableBuffer,
+) -> object::write::Result<()> {
     let code = &module.code().info;
-    let mut file = Vec::new();
-    let mut writer = Writer::new(Endianness::Little, code.target.pointer_type() == Type::I64, &mut file);
+    let mut writer = Writer::new(Endianness::Little, code.target.pointer_type() == Type::I64, output);
 
     writer.reserve_file_header();
     writer.reserve_program_headers(1);
+    let code_len = code.code_len as u64;
+    writer.reserve_until((writer.reserved_len() + code_len).next_multiple_of(CODE_END_ALIGNMENT) - code_len);
     let mut reserve = |section: &Section<'_>| {
         let offset = writer.reserve(section.bytes.len() as u64, section.alignment);
         (offset, writer.reserve_section_index(), writer.add_section_name(section.name.as_bytes()))
@@ -147,5 +181,5 @@ fn write_elf(
     writer.write_symtab_section_header(1);
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
-    Ok(file)
+    Ok(())
 }

@@ -5,11 +5,13 @@ compile_error!("Laneway's runtime supports only Linux on x86-64");
 
 #[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
 mod cpu;
+mod file;
 mod mapping;
 mod signals;
 mod stack;
 
 pub(crate) use cpu::{PLACES, Position, Registers, enter, host_call_address};
+pub(crate) use file::{MappedFile, anonymous_file, map_copy_on_write};
 pub(crate) use mapping::{Access, Mapping};
 pub(crate) use signals::Fault;
 pub(crate) use stack::GuestStack;

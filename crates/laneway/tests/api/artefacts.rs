@@ -5,7 +5,7 @@ use laneway::Config;
 use object::{Object, ObjectSection, ObjectSymbol};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-const MODULE: &str = r#"
+pub const MODULE: &str = r#"
     (memory 1) (data (i32.const 0) "\05")
     (func $scale (param v128) (result v128) (i32x4.mul (local.get 0) (v128.const i32x4 3 5 7 11)))
     (func (export "run") (result i32) (i32x4.extract_lane 3 (call $scale (v128.load32_splat (i32.const 0)))))
@@ -25,7 +25,7 @@ fn load(bytes: &[u8]) -> Result<(Module, bool)> {
     Ok((module, compiled.into_inner()))
 }
 
-fn check_behaviour(module: &Module) {
+pub fn check_behaviour(module: &Module) {
     let mut store = new_store();
     let instance = Instance::new(&mut store, module, &[]).unwrap();
     assert_eq!(call::<(), i32>(&mut store, instance, "run", ()).unwrap(), 55);
@@ -80,9 +80,11 @@ fn a_foreign_elf_file_is_refused() {
 }
 
 #[test]
-fn code_from_another_release_or_for_another_cpu_is_compiled_again() {
+fn code_from_another_build_or_for_another_cpu_is_compiled_again() {
     let release = format!("laneway {}", env!("CARGO_PKG_VERSION"));
-    for field in ["format 1", "\nabi 1", &release, "target x86-64-v2"] {
+    for field in
+        [laneway_codegen::SOURCE_HASH, laneway_wasm::SOURCE_HASH, env!("SOURCE_HASH"), &release, "target x86-64-v2"]
+    {
         let mut bytes = artefact();
         bytes.truncate(bytes.len() - 4);
         let start = bytes.windows(field.len()).position(|window| window == field.as_bytes()).unwrap();

@@ -2,6 +2,7 @@
 
 mod artefacts;
 mod calls;
+mod data_images;
 mod linking;
 mod memory;
 mod modules;

@@ -1,0 +1,1 @@
+../codegen/build.rs

@@ -1,0 +1,145 @@
+//! The artefacts that `run` keeps. Whatever goes wrong with a file here is a miss, never an error.
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `KEY.elf` | The artefact. `KEY` is a hash of the compiler, its settings and the input's bytes |
+//! | `KEY.receipt` | The artefact's hash, and its stamp when it last had that hash. Dated at its last use |
+//! | `ALIAS.alias` | A `KEY`. `ALIAS` is a hash of the compiler, its settings and the input's name and stamp |
+//!
+//! With both stamps unchanged, a run reads neither the input nor the whole artefact.
+
+mod folder;
+mod stamp;
+
+use std::env;
+use std::fs::File;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use blake3::Hash;
+use laneway::{Engine, Module};
+
+use crate::code::CodeOptions;
+use crate::input;
+use folder::Folder;
+
+const FOLDER_VARIABLE: &str = "LANEWAY_CACHE_DIR";
+const LIMIT_VARIABLE: &str = "LANEWAY_CACHE_MIB";
+const DEFAULT_LIMIT_MIB: u64 = 1024;
+
+const ARTEFACT: &str = "elf";
+const RECEIPT: &str = "receipt";
+const ALIAS: &str = "alias";
+
+/// The engine's fingerprint does not cover the libraries that read a module.
+const DEPENDENCIES: &[u8] = include_bytes!("../../Cargo.lock");
+
+pub struct Cache<'a> {
+    folder: Folder,
+    engine: &'a Engine,
+    /// Has seen all that decides the code, but for the input.
+    compiler: blake3::Hasher,
+}
+
+impl<'a> Cache<'a> {
+    /// `None` if there is no folder that is safe to use.
+    pub fn open(engine: &'a Engine, options: &CodeOptions) -> Result<Option<Self>> {
+        let limit = limit_in_bytes()?;
+        let Some(folder) = location().and_then(|path| Folder::open(&path, limit).ok()) else { return Ok(None) };
+        let mut compiler = blake3::Hasher::new();
+        compiler.update(DEPENDENCIES).update(format!("{}\0{options:?}\0", engine.fingerprint()).as_bytes());
+        Ok(Some(Cache { folder, engine, compiler }))
+    }
+
+    /// The module in the file at `path`: from the cache, or else made by `build` of the file's bytes and then kept.
+    pub fn load(&self, path: &Path, build: impl FnOnce(Vec<u8>) -> Result<Module>) -> Result<Module> {
+        let file = input::open(path)?;
+        let alias = self.alias(path, &file);
+        let known_key = alias.and_then(|alias| Hash::from_hex(self.folder.read_note(alias, ALIAS).ok()?).ok());
+        if let Some(module) = known_key.and_then(|key| self.find(key)) {
+            return Ok(module);
+        }
+
+        let alias = alias.filter(|_| stamp::will_show_changes(&file));
+        let bytes = input::read_opened(path, &file)?;
+        // Before the look-up, since an artefact may have been kept under a name that allowed it.
+        input::check_name(path, &bytes)?;
+        let key = self.compiler.clone().update(b"bytes").update(&bytes).finalize();
+        let alias = alias.filter(|&before| self.alias(path, &file) == Some(before));
+        let (module, is_new) = match self.find(key) {
+            Some(module) => (module, false),
+            None => (build(bytes)?, true),
+        };
+        if is_new {
+            let _ = self.keep(key, &module);
+        }
+        if let Some(alias) = alias {
+            let _ = self.folder.write_note(alias, ALIAS, &key.to_hex());
+        }
+        if is_new || alias.is_some() {
+            let _ = self.folder.trim();
+        }
+        Ok(module)
+    }
+
+    /// The name counts, since it decides what the file may hold.
+    fn alias(&self, path: &Path, file: &File) -> Option<Hash> {
+        let mut hasher = self.compiler.clone();
+        hasher.update(format!("stamp{}\0", stamp::of(file)?).as_bytes());
+        Some(hasher.update(path.file_name()?.as_bytes()).finalize())
+    }
+
+    fn find(&self, key: Hash) -> Option<Module> {
+        let file = self.folder.read(key, ARTEFACT).ok()?;
+        let receipt = self.folder.read_note(key, RECEIPT).ok()?;
+        let (recorded_seal, recorded_stamp) = receipt.split_once('\n')?;
+        if stamp::of(&file).is_none_or(|stamp| stamp != recorded_stamp) {
+            let stamp = stamp::backdate(&file).ok().and_then(|()| stamp::of(&file));
+            let seal = seal(key, blake3::Hasher::new().update_reader(&file).ok()?.finalize());
+            if seal != recorded_seal {
+                return None;
+            }
+            let _ = self.write_receipt(key, &seal, stamp);
+        }
+        // SAFETY: only this user can write here, the artefact is as it was written, and no artefact is written twice.
+        unsafe { Module::deserialize_mapped(self.engine, file) }.ok()
+    }
+
+    fn keep(&self, key: Hash, module: &Module) -> io::Result<()> {
+        let mut sealed = String::new();
+        let file = self.folder.write(key, ARTEFACT, |draft| {
+            module.serialize_into(&mut *draft).map_err(io::Error::other)?;
+            sealed = seal(key, draft.hasher.finalize());
+            Ok(())
+        })?;
+        stamp::backdate(&file)?;
+        self.write_receipt(key, &sealed, stamp::of(&file))
+    }
+
+    fn write_receipt(&self, key: Hash, seal: &str, stamp: Option<String>) -> io::Result<()> {
+        self.folder.write_note(key, RECEIPT, &format!("{seal}\n{}", stamp.unwrap_or_default()))
+    }
+}
+
+/// Ties an artefact's hash to its key, so that no entry passes for another.
+fn seal(key: Hash, contents: Hash) -> String {
+    blake3::keyed_hash(key.as_bytes(), contents.as_bytes()).to_string()
+}
+
+fn location() -> Option<PathBuf> {
+    if let Some(chosen) = env::var_os(FOLDER_VARIABLE) {
+        return (!chosen.is_empty()).then(|| chosen.into());
+    }
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("laneway"))
+}
+
+fn limit_in_bytes() -> Result<u64> {
+    let mib = match env::var_os(LIMIT_VARIABLE).filter(|text| !text.is_empty()) {
+        Some(text) => text.to_string_lossy().parse().with_context(|| format!("{LIMIT_VARIABLE} is not a number"))?,
+        None => DEFAULT_LIMIT_MIB,
+    };
+    Ok(mib.saturating_mul(1 << 20))
+}

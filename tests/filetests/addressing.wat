@@ -22,3 +22,46 @@
     (global.set $counter (i32.add (global.get $counter) (i32.const 1))))
   (func (export "three_terms") (param i32 i32) (result i32)
     (i32.add (i32.add (local.get 0) (i32.shl (local.get 1) (i32.const 3))) (i32.const 12))))
+
+;; ==== x86-64-v3
+;; offset:
+;;     mov eax, [r15+rdi+0x10]
+;;     ret
+;;
+;; constant_address:
+;;     mov rax, [r15+0x408]
+;;     ret
+;;
+;; wrapping_sum:
+;;     add edi, 0x10
+;;     mov eax, [r15+rdi]
+;;     ret
+;;
+;; element:
+;;     lea esi, [rdi+rsi*4]
+;;     vmovss xmm0, [r15+rsi+4]
+;;     ret
+;;
+;; table_of_bytes:
+;;     movzx edi, dil
+;;     mov eax, [r15+rdi*4+0x1000]
+;;     ret
+;;
+;; offset_past_2_gib:
+;;     mov eax, 0x80000000
+;;     add rdi, rax
+;;     mov eax, [r15+rdi]
+;;     ret
+;;
+;; second_memory:
+;;     mov rax, [r14+0x30]
+;;     mov eax, [rax+rdi+4]
+;;     ret
+;;
+;; global:
+;;     add dword ptr [r14+0x18], 1
+;;     ret
+;;
+;; three_terms:
+;;     lea eax, [rdi+rsi*8+0xc]
+;;     ret

@@ -19,3 +19,104 @@
   (func (export "rare_call") (param i32 v128) (result v128)
     (if (i32.eqz (local.get 0)) (then (call $log (local.get 0)) unreachable))
     (local.get 1)))
+
+;; ==== x86-64-v3
+;; pair:
+;;     mov rax, rdi
+;;     ret
+;;
+;; live_across:
+;;     push rbx
+;;     sub rsp, 0x10
+;;     vmovups [rsp], xmm0
+;;     mov rbx, rdi
+;;     call pair
+;;     vpaddd xmm0, xmm0, [rsp]
+;;     mov rax, rbx
+;;     add rsp, 0x10
+;;     pop rbx
+;;     ret
+;;
+;; ninth_argument:
+;;     mov rax, [r14+8]
+;;     mov eax, [rax]
+;;     ret
+;;
+;; imported:
+;;     sub rsp, 8
+;;     mov rax, r14
+;;     lea r11, [rax+0xa0]
+;;     cmp r14, [r11+8]
+;;     jne short L2
+;;     call qword ptr [r11]
+;; L1:
+;;     add rsp, 8
+;;     ret
+;; L2:
+;;     push r14
+;;     push r14
+;;     mov r14, [r11+8]
+;;     mov r15, [r14]
+;;     call qword ptr [r11]
+;;     mov r14, [rsp]
+;;     mov r15, [r14]
+;;     add rsp, 0x10
+;;     jmp short L1
+;;
+;; indirect:
+;;     sub rsp, 8
+;;     cmp esi, 4
+;;     jae short L2
+;;     mov rax, [r14+0x28]
+;;     mov r11, [rax+rsi*8]
+;;     test r11, r11
+;;     je short L3
+;;     mov eax, [r14+0x88]
+;;     cmp eax, [r11+0x10]
+;;     jne short L4
+;;     cmp r14, [r11+8]
+;;     jne short L5
+;;     call qword ptr [r11]
+;; L1:
+;;     add rsp, 8
+;;     ret
+;; L2:
+;;     ud1 undefined_element
+;; L3:
+;;     ud1 uninitialized_element
+;; L4:
+;;     ud1 bad_signature
+;; L5:
+;;     push r14
+;;     push r14
+;;     mov r14, [r11+8]
+;;     mov r15, [r14]
+;;     call qword ptr [r11]
+;;     mov r14, [rsp]
+;;     mov r15, [r14]
+;;     add rsp, 0x10
+;;     jmp short L1
+;;
+;; rare_call:
+;;     test edi, edi
+;;     je short L1
+;;     ret
+;; L1:
+;;     sub rsp, 8
+;;     mov rax, r14
+;;     lea r11, [rax+0xa0]
+;;     cmp r14, [r11+8]
+;;     jne short L3
+;;     call qword ptr [r11]
+;; L2:
+;;     ud1 unreachable
+;; L3:
+;;     push r14
+;;     push r14
+;;     mov r14, [r11+8]
+;;     mov r15, [r14]
+;;     call qword ptr [r11]
+;;     mov r14, [rsp]
+;;     mov r15, [r14]
+;;     add rsp, 0x10
+;;     jmp short L2

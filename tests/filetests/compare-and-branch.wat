@@ -20,3 +20,74 @@
     (if (i32x4.all_true (local.get 0)) (then (v128.store (local.get 1) (local.get 0)))))
   (func (export "assert") (param i32)
     (if (i32.ge_u (local.get 0) (i32.const 100)) (then unreachable))))
+
+;; ==== x86-64-v3
+;; less:
+;;     cmp edi, esi
+;;     jge short L1
+;;     mov [r15+rdi], esi
+;; L1:
+;;     ret
+;;
+;; is_zero:
+;;     test rdi, rdi
+;;     jne short L1
+;;     mov [r15+rsi], rdi
+;; L1:
+;;     ret
+;;
+;; bit_is_set:
+;;     test dil, 8
+;;     je short L1
+;;     mov dword ptr [r15+rdi], 1
+;; L1:
+;;     ret
+;;
+;; byte_in_memory:
+;;     cmp byte ptr [r15+rdi], 0xa
+;;     jne short L1
+;;     mov byte ptr [r15+rdi], 0x20
+;; L1:
+;;     ret
+;;
+;; float_less:
+;;     vucomisd xmm1, xmm0
+;;     jbe short L1
+;;     vmovsd [r15+rdi], xmm0
+;; L1:
+;;     ret
+;;
+;; float_equal:
+;;     vcmpeqss xmm1, xmm0, xmm1
+;;     vmovd eax, xmm1
+;;     test eax, eax
+;;     je short L1
+;;     vmovss [r15+rdi], xmm0
+;; L1:
+;;     ret
+;;
+;; any_lane:
+;;     vpcmpeqb xmm1, xmm0, xmm1
+;;     vpmovmskb eax, xmm1
+;;     test eax, eax
+;;     je short L1
+;;     vmovups [r15+rdi], xmm0
+;; L1:
+;;     ret
+;;
+;; all_lanes:
+;;     vxorps xmm1, xmm1, xmm1
+;;     vpcmpeqd xmm1, xmm0, xmm1
+;;     vmovmskps eax, xmm1
+;;     test eax, eax
+;;     jne short L1
+;;     vmovups [r15+rdi], xmm0
+;; L1:
+;;     ret
+;;
+;; assert:
+;;     cmp edi, 0x64
+;;     jae short L1
+;;     ret
+;; L1:
+;;     ud1 unreachable

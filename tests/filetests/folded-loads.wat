@@ -22,3 +22,89 @@
     (v128.load16_lane 3 (local.get 0) (local.get 1)))
   (func (export "store_lane") (param i32 v128)
     (v128.store32_lane 2 (local.get 0) (local.get 1))))
+
+;; ==== x86-64-v2
+;; add:
+;;     add esi, [r15+rdi]
+;;     mov rax, rsi
+;;     ret
+;;
+;; update:
+;;     add [r15+rdi], esi
+;;     ret
+;;
+;; extend:
+;;     movsx rax, word ptr [r15+rdi]
+;;     ret
+;;
+;; float:
+;;     mulsd xmm0, [r15+rdi]
+;;     ret
+;;
+;; vector:
+;;     movups xmm1, [r15+rdi]
+;;     paddw xmm0, xmm1
+;;     ret
+;;
+;; splat:
+;;     movd xmm0, [r15+rdi]
+;;     pshufd xmm0, xmm0, 0
+;;     ret
+;;
+;; widen:
+;;     pmovzxbw xmm0, [r15+rdi]
+;;     ret
+;;
+;; zero_extend:
+;;     movq xmm0, [r15+rdi]
+;;     ret
+;;
+;; load_lane:
+;;     pinsrw xmm0, [r15+rdi], 3
+;;     ret
+;;
+;; store_lane:
+;;     pextrd [r15+rdi], xmm0, 2
+;;     ret
+
+;; ==== x86-64-v3
+;; add:
+;;     add esi, [r15+rdi]
+;;     mov rax, rsi
+;;     ret
+;;
+;; update:
+;;     add [r15+rdi], esi
+;;     ret
+;;
+;; extend:
+;;     movsx rax, word ptr [r15+rdi]
+;;     ret
+;;
+;; float:
+;;     vmulsd xmm0, xmm0, [r15+rdi]
+;;     ret
+;;
+;; vector:
+;;     vpaddw xmm0, xmm0, [r15+rdi]
+;;     ret
+;;
+;; splat:
+;;     vbroadcastss xmm0, [r15+rdi]
+;;     ret
+;;
+;; widen:
+;;     vpmovzxbw xmm0, [r15+rdi]
+;;     ret
+;;
+;; zero_extend:
+;;     vmovq xmm0, [r15+rdi]
+;;     ret
+;;
+;; load_lane:
+;;     vpinsrw xmm0, xmm0, [r15+rdi], 3
+;;     ret
+;;
+;; store_lane:
+;;     vpextrd [r15+rdi], xmm0, 2
+;;     ret

@@ -76,7 +76,9 @@ impl<'a> Listing<'a> {
         options.set_hex_prefix("0x");
         options.set_hex_suffix("");
         options.set_uppercase_hex(false);
-        options.set_signed_immediate_operands(true);
+        let is_extended =
+            |kind| matches!(kind, OpKind::Immediate8to32 | OpKind::Immediate8to64 | OpKind::Immediate32to64);
+        options.set_signed_immediate_operands(inst.op_kinds().any(is_extended));
         options.set_rip_relative_addresses(true);
         let mut text = String::new();
         formatter.format(inst, &mut text);

@@ -25,3 +25,158 @@
         (br_if $column (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 8))) (local.get $width))))
       (br_if $row (local.tee $rows (i32.sub (local.get $rows) (i32.const 1)))))
     (local.get $sum)))
+
+;; ==== ir
+;; function @dot(v0: i32, v1: i32, v2: i32) -> v128 {
+;;     v3 = vconst.i32x4 [0 0 0 0]
+;;     jump b1(v3, v0, v1, v2)
+;; b1(v4: v128, v5: i32, v6: i32, v7: i32):
+;;     v8 = load.i8x16 heap v5
+;;     v9 = load.i8x16 heap v6
+;;     v10 = fmul.f32x4 v8, v9
+;;     v11 = fadd.f32x4 v4, v10
+;;     v12 = const.i32 16
+;;     v13 = add.i32 v5, v12
+;;     v14 = add.i32 v6, v12
+;;     v15 = const.i32 -1
+;;     v16 = add.i32 v7, v15
+;;     v17 = const.i32 0
+;;     v18 = icmp.i32 ne v16, v17
+;;     branch v18, b1(v11, v13, v14, v16), b2
+;; b2:
+;;     return v11
+;; }
+;;
+;; function @hash(v0: i32, v1: i32) -> i32 {
+;;     v2 = const.i32 0
+;;     jump b1(v0, v2)
+;; b1(v3: i32, v4: i32):
+;;     v5 = icmp.i32 eq v3, v1
+;;     v6 = mask_uextend.i32 v5
+;;     branch v5, b3, b2
+;; b2:
+;;     v7 = load.i8 heap v3
+;;     v8 = xor.i32 v7, v4
+;;     v9 = const.i32 0x1000193
+;;     v10 = mul.i32 v8, v9
+;;     v11 = const.i32 1
+;;     v12 = add.i32 v3, v11
+;;     jump b1(v12, v10)
+;; b3:
+;;     return v4
+;; }
+;;
+;; function @nested(v0: i32, v1: i32) -> i64 {
+;;     v2 = const.i64 0
+;;     jump b1(v0, v2)
+;; b1(v3: i32, v4: i64):
+;;     v5 = const.i32 0
+;;     jump b2(v5, v4)
+;; b2(v6: i32, v7: i64):
+;;     v8 = load.i64 heap v6
+;;     v9 = add.i64 v8, v7
+;;     v10 = const.i32 8
+;;     v11 = add.i32 v6, v10
+;;     v12 = icmp.i32 ult v11, v1
+;;     v13 = mask_uextend.i32 v12
+;;     branch v12, b2(v11, v9), b3
+;; b3:
+;;     v14 = const.i32 -1
+;;     v15 = add.i32 v3, v14
+;;     v16 = const.i32 0
+;;     v17 = icmp.i32 ne v15, v16
+;;     branch v17, b1(v15, v9), b4
+;; b4:
+;;     return v9
+;; }
+
+;; ==== x86-64-v2
+;; dot:
+;;     xorps xmm0, xmm0
+;;     nop (9 bytes)
+;;     nop (4 bytes)
+;; L1:
+;;     movups xmm1, [r15+rdi]
+;;     movups xmm2, [r15+rsi]
+;;     mulps xmm1, xmm2
+;;     addps xmm0, xmm1
+;;     add edi, 0x10
+;;     add esi, 0x10
+;;     add edx, -1
+;;     jne short L1
+;;     ret
+;;
+;; hash:
+;;     xor eax, eax
+;;     nop (9 bytes)
+;;     nop (5 bytes)
+;; L1:
+;;     cmp edi, esi
+;;     je short L2
+;;     movzx ecx, byte ptr [r15+rdi]
+;;     xor ecx, eax
+;;     imul eax, ecx, 0x1000193
+;;     add edi, 1
+;;     jmp short L1
+;; L2:
+;;     ret
+;;
+;; nested:
+;;     xor eax, eax
+;; L1:
+;;     xor ecx, ecx
+;;     nop (9 bytes)
+;;     nop (3 bytes)
+;; L2:
+;;     add rax, [r15+rcx]
+;;     add ecx, 8
+;;     cmp ecx, esi
+;;     jb short L2
+;;     add edi, -1
+;;     jne short L1
+;;     ret
+
+;; ==== x86-64-v3
+;; dot:
+;;     vxorps xmm0, xmm0, xmm0
+;;     nop (9 bytes)
+;;     nop (3 bytes)
+;; L1:
+;;     vmovups xmm1, [r15+rdi]
+;;     vmulps xmm1, xmm1, [r15+rsi]
+;;     vaddps xmm0, xmm0, xmm1
+;;     add edi, 0x10
+;;     add esi, 0x10
+;;     add edx, -1
+;;     jne short L1
+;;     ret
+;;
+;; hash:
+;;     xor eax, eax
+;;     nop (9 bytes)
+;;     nop (5 bytes)
+;; L1:
+;;     cmp edi, esi
+;;     je short L2
+;;     movzx ecx, byte ptr [r15+rdi]
+;;     xor ecx, eax
+;;     imul eax, ecx, 0x1000193
+;;     add edi, 1
+;;     jmp short L1
+;; L2:
+;;     ret
+;;
+;; nested:
+;;     xor eax, eax
+;; L1:
+;;     xor ecx, ecx
+;;     nop (9 bytes)
+;;     nop (3 bytes)
+;; L2:
+;;     add rax, [r15+rcx]
+;;     add ecx, 8
+;;     cmp ecx, esi
+;;     jb short L2
+;;     add edi, -1
+;;     jne short L1
+;;     ret

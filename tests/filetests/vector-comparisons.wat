@@ -25,3 +25,138 @@
     (i16x8.bitmask (local.get 0)))
   (func (export "i32x4.relaxed_laneselect") (param v128 v128 v128) (result v128)
     (i32x4.relaxed_laneselect (local.get 0) (local.get 1) (local.get 2))))
+
+;; ==== x86-64-v2
+;; i8x16.ne:
+;;     pcmpeqb xmm0, xmm1
+;;     pxor xmm0, [const ffffffff ffffffff ffffffff ffffffff]
+;;     ret
+;;
+;; i16x8.lt_s:
+;;     pcmpgtw xmm1, xmm0
+;;     movaps xmm0, xmm1
+;;     ret
+;;
+;; i16x8.ge_s:
+;;     pcmpgtw xmm1, xmm0
+;;     pxor xmm1, [const ffffffff ffffffff ffffffff ffffffff]
+;;     movaps xmm0, xmm1
+;;     ret
+;;
+;; i32x4.gt_u:
+;;     pminud xmm1, xmm0
+;;     pcmpeqd xmm0, xmm1
+;;     pxor xmm0, [const ffffffff ffffffff ffffffff ffffffff]
+;;     ret
+;;
+;; i8x16.le_u:
+;;     pminub xmm1, xmm0
+;;     pcmpeqb xmm0, xmm1
+;;     ret
+;;
+;; i64x2.le_s:
+;;     pcmpgtq xmm0, xmm1
+;;     pxor xmm0, [const ffffffff ffffffff ffffffff ffffffff]
+;;     ret
+;;
+;; f32x4.gt:
+;;     cmpltps xmm1, xmm0
+;;     movaps xmm0, xmm1
+;;     ret
+;;
+;; v128.any_true:
+;;     ptest xmm0, xmm0
+;;     setne al
+;;     movzx eax, al
+;;     ret
+;;
+;; i16x8.all_true:
+;;     xorps xmm1, xmm1
+;;     pcmpeqw xmm0, xmm1
+;;     pmovmskb eax, xmm0
+;;     test eax, eax
+;;     sete al
+;;     movzx eax, al
+;;     ret
+;;
+;; i8x16.bitmask:
+;;     pmovmskb eax, xmm0
+;;     ret
+;;
+;; i16x8.bitmask:
+;;     xorps xmm1, xmm1
+;;     packsswb xmm0, xmm1
+;;     pmovmskb eax, xmm0
+;;     ret
+;;
+;; i32x4.relaxed_laneselect:
+;;     pand xmm0, xmm2
+;;     pandn xmm2, xmm1
+;;     por xmm0, xmm2
+;;     ret
+
+;; ==== x86-64-v3
+;; i8x16.ne:
+;;     vpcmpeqb xmm0, xmm0, xmm1
+;;     vpxor xmm0, xmm0, [const ffffffff ffffffff ffffffff ffffffff]
+;;     ret
+;;
+;; i16x8.lt_s:
+;;     vpcmpgtw xmm0, xmm1, xmm0
+;;     ret
+;;
+;; i16x8.ge_s:
+;;     vpcmpgtw xmm0, xmm1, xmm0
+;;     vpxor xmm0, xmm0, [const ffffffff ffffffff ffffffff ffffffff]
+;;     ret
+;;
+;; i32x4.gt_u:
+;;     vpminud xmm1, xmm0, xmm1
+;;     vpcmpeqd xmm0, xmm1, xmm0
+;;     vpxor xmm0, xmm0, [const ffffffff ffffffff ffffffff ffffffff]
+;;     ret
+;;
+;; i8x16.le_u:
+;;     vpminub xmm1, xmm0, xmm1
+;;     vpcmpeqb xmm0, xmm1, xmm0
+;;     ret
+;;
+;; i64x2.le_s:
+;;     vpcmpgtq xmm0, xmm0, xmm1
+;;     vpxor xmm0, xmm0, [const ffffffff ffffffff ffffffff ffffffff]
+;;     ret
+;;
+;; f32x4.gt:
+;;     vcmpltps xmm0, xmm1, xmm0
+;;     ret
+;;
+;; v128.any_true:
+;;     vptest xmm0, xmm0
+;;     setne al
+;;     movzx eax, al
+;;     ret
+;;
+;; i16x8.all_true:
+;;     vxorps xmm1, xmm1, xmm1
+;;     vpcmpeqw xmm0, xmm0, xmm1
+;;     vpmovmskb eax, xmm0
+;;     test eax, eax
+;;     sete al
+;;     movzx eax, al
+;;     ret
+;;
+;; i8x16.bitmask:
+;;     vpmovmskb eax, xmm0
+;;     ret
+;;
+;; i16x8.bitmask:
+;;     vxorps xmm1, xmm1, xmm1
+;;     vpacksswb xmm0, xmm0, xmm1
+;;     vpmovmskb eax, xmm0
+;;     ret
+;;
+;; i32x4.relaxed_laneselect:
+;;     vpand xmm0, xmm2, xmm0
+;;     vpandn xmm1, xmm2, xmm1
+;;     vpor xmm0, xmm0, xmm1
+;;     ret

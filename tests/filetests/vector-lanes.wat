@@ -31,3 +31,141 @@
     (i8x16.shuffle 4 5 6 7 24 25 26 27 12 13 14 15 16 17 18 19 (local.get 0) (local.get 1)))
   (func (export "any_bytes") (param v128 v128) (result v128)
     (i8x16.shuffle 0 17 5 31 2 2 20 9 8 7 30 11 16 3 1 13 (local.get 0) (local.get 1))))
+
+;; ==== x86-64-v2
+;; i8x16.splat:
+;;     movd xmm0, edi
+;;     xorps xmm1, xmm1
+;;     pshufb xmm0, xmm1
+;;     ret
+;;
+;; f32x4.splat:
+;;     pshufd xmm0, xmm0, 0
+;;     ret
+;;
+;; i8x16.extract_lane_s:
+;;     pextrb eax, xmm0, 3
+;;     movsx eax, al
+;;     ret
+;;
+;; f64x2.extract_lane:
+;;     pshufd xmm0, xmm0, 0xe
+;;     ret
+;;
+;; i64x2.replace_lane:
+;;     pinsrq xmm0, rdi, 1
+;;     ret
+;;
+;; f32x4.replace_lane:
+;;     insertps xmm0, xmm1, 0x20
+;;     ret
+;;
+;; i8x16.swizzle:
+;;     paddusb xmm1, [const 70707070 70707070 70707070 70707070]
+;;     pshufb xmm0, xmm1
+;;     ret
+;;
+;; i8x16.relaxed_swizzle:
+;;     pshufb xmm0, xmm1
+;;     ret
+;;
+;; reverse_words:
+;;     pshufd xmm0, xmm0, 0x1b
+;;     ret
+;;
+;; zip:
+;;     punpcklwd xmm0, xmm1
+;;     ret
+;;
+;; blend:
+;;     pblendw xmm0, xmm1, 0x55
+;;     ret
+;;
+;; concatenate:
+;;     palignr xmm1, xmm0, 3
+;;     movaps xmm0, xmm1
+;;     ret
+;;
+;; even_words:
+;;     shufps xmm0, xmm1, 0x88
+;;     ret
+;;
+;; mixed_words:
+;;     pshufb xmm0, [const 07060504 80808080 0f0e0d0c 80808080]
+;;     pshufb xmm1, [const 80808080 0b0a0908 80808080 03020100]
+;;     por xmm0, xmm1
+;;     ret
+;;
+;; any_bytes:
+;;     pshufb xmm0, [const 80058000 09800202 0b800708 0d010380]
+;;     pshufb xmm1, [const 0f800180 80048080 800e8080 80808000]
+;;     por xmm0, xmm1
+;;     ret
+
+;; ==== x86-64-v3
+;; i8x16.splat:
+;;     vmovd xmm0, edi
+;;     vpbroadcastb xmm0, xmm0
+;;     ret
+;;
+;; f32x4.splat:
+;;     vbroadcastss xmm0, xmm0
+;;     ret
+;;
+;; i8x16.extract_lane_s:
+;;     vpextrb eax, xmm0, 3
+;;     movsx eax, al
+;;     ret
+;;
+;; f64x2.extract_lane:
+;;     vpshufd xmm0, xmm0, 0xe
+;;     ret
+;;
+;; i64x2.replace_lane:
+;;     vpinsrq xmm0, xmm0, rdi, 1
+;;     ret
+;;
+;; f32x4.replace_lane:
+;;     vinsertps xmm0, xmm0, xmm1, 0x20
+;;     ret
+;;
+;; i8x16.swizzle:
+;;     vpaddusb xmm1, xmm1, [const 70707070 70707070 70707070 70707070]
+;;     vpshufb xmm0, xmm0, xmm1
+;;     ret
+;;
+;; i8x16.relaxed_swizzle:
+;;     vpshufb xmm0, xmm0, xmm1
+;;     ret
+;;
+;; reverse_words:
+;;     vpshufd xmm0, xmm0, 0x1b
+;;     ret
+;;
+;; zip:
+;;     vpunpcklwd xmm0, xmm0, xmm1
+;;     ret
+;;
+;; blend:
+;;     vpblendw xmm0, xmm0, xmm1, 0x55
+;;     ret
+;;
+;; concatenate:
+;;     vpalignr xmm0, xmm1, xmm0, 3
+;;     ret
+;;
+;; even_words:
+;;     vshufps xmm0, xmm0, xmm1, 0x88
+;;     ret
+;;
+;; mixed_words:
+;;     vpshufb xmm0, xmm0, [const 07060504 80808080 0f0e0d0c 80808080]
+;;     vpshufb xmm1, xmm1, [const 80808080 0b0a0908 80808080 03020100]
+;;     vpor xmm0, xmm0, xmm1
+;;     ret
+;;
+;; any_bytes:
+;;     vpshufb xmm0, xmm0, [const 80058000 09800202 0b800708 0d010380]
+;;     vpshufb xmm1, xmm1, [const 0f800180 80048080 800e8080 80808000]
+;;     vpor xmm0, xmm0, xmm1
+;;     ret

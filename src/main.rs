@@ -6,6 +6,7 @@ mod compile;
 mod input;
 mod invoke;
 mod run;
+mod shuffle;
 mod terminal;
 mod wast;
 
@@ -24,6 +25,7 @@ enum Command {
     Run(run::Run),
     Compile(compile::Compile),
     Wast(wast::Wast),
+    Shuffle(shuffle::Shuffle),
 }
 
 fn main() -> ExitCode {
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         Ok(Command::Run(command)) => command.execute().map(|()| ExitCode::SUCCESS),
         Ok(Command::Compile(command)) => command.execute().map(|()| ExitCode::SUCCESS),
         Ok(Command::Wast(command)) => command.execute(),
+        Ok(Command::Shuffle(command)) => command.execute().map(|()| ExitCode::SUCCESS),
         // clap's own status for a usage error is 2.
         Err(usage) => Ok(ExitCode::from(u8::from(usage.print().is_err() || usage.use_stderr()))),
     };

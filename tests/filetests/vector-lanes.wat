@@ -91,9 +91,8 @@
 ;;     ret
 ;;
 ;; mixed_words:
-;;     pshufb xmm0, [const 07060504 80808080 0f0e0d0c 80808080]
-;;     pshufb xmm1, [const 80808080 0b0a0908 80808080 03020100]
-;;     por xmm0, xmm1
+;;     blendps xmm0, xmm1, 5
+;;     pshufd xmm0, xmm0, 0x39
 ;;     ret
 ;;
 ;; any_bytes:
@@ -159,9 +158,8 @@
 ;;     ret
 ;;
 ;; mixed_words:
-;;     vpshufb xmm0, xmm0, [const 07060504 80808080 0f0e0d0c 80808080]
-;;     vpshufb xmm1, xmm1, [const 80808080 0b0a0908 80808080 03020100]
-;;     vpor xmm0, xmm0, xmm1
+;;     vblendps xmm0, xmm0, xmm1, 5
+;;     vpshufd xmm0, xmm0, 0x39
 ;;     ret
 ;;
 ;; any_bytes:

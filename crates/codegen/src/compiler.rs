@@ -8,6 +8,7 @@ use crate::machine::registers::Registers;
 use crate::machine::select::Selection;
 use crate::opt::Optimiser;
 use crate::regalloc::Allocator;
+use crate::shuffle::Planner;
 use crate::{CompiledFunction, Error, Target};
 
 /// Compiles one function after another in the same buffers. Use one for each thread.
@@ -48,6 +49,7 @@ pub(crate) trait BackEnd: Send {
 struct Steps<M: Machine> {
     target: Target,
     registers: Registers,
+    planner: Planner,
     selection: Selection<M>,
     allocator: Allocator,
     emission: Emission,
@@ -57,6 +59,7 @@ pub(crate) fn back_end<M: Machine>(target: Target) -> Box<dyn BackEnd> {
     Box::new(Steps::<M> {
         target,
         registers: M::registers(target),
+        planner: Planner::new(target),
         selection: Selection::default(),
         allocator: Allocator::default(),
         emission: Emission::default(),
@@ -69,7 +72,7 @@ impl<M: Machine> BackEnd for Steps<M> {
         {
             return Err(Error::Unsupported(format!("{} has no {ty} registers", self.target)));
         }
-        self.selection.run(func, cfg, self.target)?;
+        self.selection.run(func, cfg, self.target, &mut self.planner)?;
         let code = &mut self.selection.code;
         let selected: Option<Vec<_>> = checks.then(|| code.operands.iter().map(|operand| operand.reg).collect());
         self.allocator.run(code, cfg, &self.registers);

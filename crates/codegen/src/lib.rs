@@ -17,11 +17,13 @@ mod link;
 mod machine;
 mod opt;
 mod regalloc;
+mod shuffle;
 mod target;
 
 pub use compiler::Compiler;
 pub use error::Error;
 pub use link::{CompiledFunction, FrameRow, Image, link};
+pub use shuffle::explain_shuffle;
 pub use target::{Arch, Target};
 
 /// A hash of this crate's sources: code compiled under another must not be run.

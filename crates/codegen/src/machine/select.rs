@@ -1,15 +1,18 @@
 //! Drives instruction selection. Each block is walked backwards, so that an instruction which was folded into all its
 //! users is never asked for.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Machine;
 use super::code::{Code, Constant, InstData, Kind, Operand, VReg};
 use super::registers::Class;
-use crate::cfg::Cfg;
+use crate::cfg::{Cfg, Loop};
 use crate::entity::{Span, Table};
 use crate::ir::{Block, Effect, Function, Inst, Op, Type, Value};
+use crate::shuffle::{Mask, Plan, Planner};
 use crate::{Error, Target};
 
 /// Marks a [`VReg`] that stands for whatever register the value with that index will get.
@@ -53,19 +56,23 @@ pub(crate) struct Selector<'a, M: Machine> {
     pub func: &'a Function,
     pub target: Target,
     out: &'a mut Selection<M>,
+    planner: &'a mut Planner,
     block: Block,
+    in_loop: bool,
     /// The instruction being selected.
     root: Value,
 }
 
 impl<M: Machine> Selection<M> {
-    pub fn run(&mut self, func: &Function, cfg: &Cfg, target: Target) -> Result<(), Error> {
+    pub fn run(&mut self, func: &Function, cfg: &Cfg, target: Target, planner: &mut Planner) -> Result<(), Error> {
         self.code.reset(cfg.blocks.len(), cfg.edges.len());
         self.insts.clear();
         self.constants.clear();
         self.count_uses(func);
-        let mut selector = Selector { func, target, out: self, block: Block::NONE, root: Value::NONE };
+        let mut selector =
+            Selector { func, target, out: self, planner, block: Block::NONE, in_loop: false, root: Value::NONE };
         for block in cfg.blocks.keys().rev() {
+            selector.in_loop = cfg.blocks[block].in_loop != Loop::NONE;
             selector.select_block(block)?;
         }
 
@@ -112,7 +119,9 @@ impl<M: Machine> Selection<M> {
                 (self.usage[value].block, self.usage[value].epoch) = (block, epoch);
                 epoch += u32::from(inst.op.info().effect == Effect::Ordered);
                 let is_plain_access = matches!(inst.op, Op::Load | Op::Store) && inst.access().offset == 0;
-                for (position, &operand) in inst.operands().iter().enumerate() {
+                // A shuffle of one value names it twice.
+                let repeats = usize::from(inst.op == Op::Shuffle && inst.args[0] == inst.args[1]);
+                for (position, &operand) in inst.operands().iter().enumerate().skip(repeats) {
                     self.note_use(operand, value, is_plain_access && position == 0);
                 }
                 func.list_operands(inst).iter().for_each(|&operand| self.note_use(operand, value, false));
@@ -195,6 +204,11 @@ impl<M: Machine> Selector<'_, M> {
     #[inline]
     pub fn new_vreg(&mut self, class: Class) -> VReg {
         self.out.code.new_vreg(class)
+    }
+
+    /// The plan for a shuffle of `size` bytes in this block.
+    pub fn plan_shuffle(&mut self, mask: &Mask, size: u8) -> Option<Arc<Plan>> {
+        self.planner.plan(mask, size, self.in_loop)
     }
 
     /// Says where a parameter or a call's result is.

@@ -33,6 +33,8 @@ pub(crate) struct ArchInfo {
     /// A byte that traps, for the gaps between functions.
     pub padding: u8,
     pub trap_at: fn(&[u8]) -> Option<TrapCode>,
+    /// The moves that a target has for shuffles of so many bytes.
+    pub shuffle_moves: fn(Target, u8) -> Vec<crate::shuffle::Move>,
     pub back_end: fn(Target) -> Box<dyn BackEnd>,
 }
 

@@ -172,6 +172,7 @@ fn sizes(row: &Row, vex: bool) -> &'static [u8] {
         _ if row.encoding.has_narrow_forms => &[1, 2, 4, 8],
         (Wide::BySize, _) => &[4, 8],
         (_, Files::Gg) => &[8],
+        _ if row.name == "movss" => &[8, 16],
         (_, Files::Xx) if vex && !matches!(row.memory, Memory::Bytes(_)) => &[16, 32],
         (_, Files::Xx) if matches!(row.memory, Memory::Bytes(_)) => &[8, 16],
         _ => &[16],

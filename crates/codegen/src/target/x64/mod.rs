@@ -8,6 +8,7 @@ mod encode_tests;
 pub(crate) mod features;
 mod inst;
 mod select;
+mod shuffles;
 mod table;
 
 use self::inst::Inst;
@@ -30,6 +31,7 @@ pub(crate) static INFO: ArchInfo = ArchInfo {
     function_alignment: 16,
     padding: 0xcc,
     trap_at,
+    shuffle_moves: shuffles::moves,
     back_end: crate::compiler::back_end::<X64>,
 };
 

@@ -282,6 +282,7 @@ instructions! {
     Movups       "movups"       Unary   Xx "0F 10"               Sse2   Unaligned;
     MovupsStore  "movups"       Out     Xx "0F 11"               Sse2   Unaligned;
     Movss        "movss"        Unary   Xx "F3 0F 10"            Sse2   Bytes(4);
+    MovssMerge   "movss"        Binary  Xx "F3 0F 10"            Sse2   No;
     MovssStore   "movss"        Out     Xx "F3 0F 11"            Sse2   Bytes(4);
     Movsd        "movsd"        Unary   Xx "F2 0F 10"            Sse2   Bytes(8);
     MovsdStore   "movsd"        Out     Xx "F2 0F 11"            Sse2   Bytes(8);

@@ -61,6 +61,40 @@ fn all_masks_of_four_lanes() {
     check((0..4096).flat_map(|n| [(mask(n), Operands::Distinct), (mask(n), VARIANTS[1 + n / 3 % 8])]));
 }
 
+/// Zips, unzips, transposes, reversals, concatenations, shifts, splats, inserts, blends and zero-extensions, the last
+/// with the second operand in place of zero.
+fn named_patterns() -> Vec<Vec<u8>> {
+    let mut masks = Vec::new();
+    for bytes in [1, 2, 4, 8] {
+        let lanes = 16 / bytes as u8;
+        let mut add = |source: &dyn Fn(u8) -> u8| masks.push(byte_mask((0..lanes).map(source), bytes));
+        for half in 0..2 {
+            add(&|i| i / 2 + half * lanes / 2 + i % 2 * lanes);
+            add(&|i| 2 * i + half);
+            add(&|i| i / 2 * 2 + half + i % 2 * lanes);
+        }
+        for group in [2, 4, 8, 16].into_iter().filter(|&group| group <= lanes) {
+            add(&|i| i ^ (group - 1));
+            add(&|i| i + i % group / (group / 2) * lanes);
+            (0..group)
+                .for_each(|part| add(&|i| if i % group == 0 { i / group + part * (lanes / group) } else { lanes }));
+        }
+        for lane in 0..lanes {
+            add(&|i| i + lane);
+            add(&|_| lane);
+            (0..lanes).for_each(|from| add(&|i| if i == lane { lanes + from } else { i }));
+        }
+    }
+    masks
+}
+
+#[test]
+fn named_patterns_on_two_inputs_and_on_one() {
+    use Operands::*;
+    let variants = [Distinct, StillLive, Equal, Zero(0), Zero(1)];
+    check(named_patterns().into_iter().flat_map(|mask| variants.map(|variant| (mask.clone(), variant))));
+}
+
 #[test]
 fn masks_of_real_programs() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../bench/workloads/shuffles.tsv");

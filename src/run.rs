@@ -45,7 +45,8 @@ impl Run {
     pub fn execute(self) -> Result<()> {
         let (path, args) = (Path::new(&self.file_and_args[0]), &self.file_and_args[1..]);
         let engine = self.code.engine_for_this_cpu()?;
-        let mut store = Store::new(&engine, self.wasi(path, args)?);
+        // The process ends with the guest, and the kernel frees it all faster than unmapping each part would.
+        let store = Box::leak(Box::new(Store::new(&engine, self.wasi(path, args)?)));
         let cache = if self.no_cache { None } else { Cache::open(&engine, &self.code)? };
         let module = match cache {
             Some(cache) => cache.load(path, |bytes| build(&engine, path, Input::of(path, bytes)?))?,
@@ -59,13 +60,13 @@ impl Run {
 
         let mut linker = Linker::new();
         laneway_wasi::add_to_linker(&mut linker, |wasi| wasi);
-        let instance = linker.instantiate(&mut store, &module)?;
-        if entry != REACTOR_ENTRY && instance.get_func(&store, REACTOR_ENTRY).is_some() {
-            instance.get_typed_func::<(), ()>(&store, REACTOR_ENTRY)?.call(&mut store, ())?;
+        let instance = linker.instantiate(store, &module)?;
+        if entry != REACTOR_ENTRY && instance.get_func(store, REACTOR_ENTRY).is_some() {
+            instance.get_typed_func::<(), ()>(store, REACTOR_ENTRY)?.call(store, ())?;
         }
         let mut results = vec![Val::I32(0); ty.results().len()];
-        let function = instance.get_func(&store, entry).expect("the module exports it");
-        function.call(&mut store, &params, &mut results)?;
+        let function = instance.get_func(store, entry).expect("the module exports it");
+        function.call(store, &params, &mut results)?;
         results.into_iter().map(invoke::format_result).try_for_each(terminal::print)
     }
 

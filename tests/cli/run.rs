@@ -136,7 +136,7 @@ fn a_trap_gives_134_and_a_backtrace() {
     assert!(outcome.stderr.find("inner") < outcome.stderr.find("outer"));
 
     for (module, message) in [
-        ("(module (func $start unreachable) (start $start))", "unreachable"),
+        (r#"(module (func $start unreachable) (start $start) (func (export "_start")))"#, "unreachable"),
         (r#"(module (func $deep (export "_start") call $deep))"#, "call stack exhausted"),
     ] {
         Folder::with("m.wat", module).laneway(["run", "m.wat"]).fails(134, &[message]);

@@ -1,8 +1,9 @@
 //! A module's machine code in memory, and what lies at an address in it. The look-ups are safe in a signal handler.
 
+use crate::bytes::Pairs;
 use crate::os::{Access, Mapping};
 use crate::{Error, Result, TrapCode};
-use laneway_codegen::{FrameRow, Target};
+use laneway_codegen::Target;
 use std::ops::Range;
 
 /// What must be known about a linked image besides its bytes.
@@ -10,8 +11,10 @@ pub(crate) struct CodeInfo {
     pub target: Target,
     /// Where the constants start.
     pub code_len: usize,
-    pub functions: Vec<Range<u32>>,
-    pub frames: Vec<FrameRow>,
+    /// Each function's start and end.
+    pub functions: Pairs,
+    /// Each frame row's offset and depth.
+    pub frames: Pairs,
 }
 
 /// A mapped image: its code is executable, its constants are not, and neither is writable.
@@ -51,7 +54,7 @@ impl Code {
     }
 
     pub fn function_addresses(&self) -> impl Iterator<Item = usize> {
-        self.info.functions.iter().map(|function| self.addresses.start + function.start as usize)
+        self.info.functions.iter().map(|[start, _]| self.addresses.start + start as usize)
     }
 
     pub fn contains(&self, pc: usize) -> bool {
@@ -64,13 +67,12 @@ impl Code {
 
     /// The position, among the module's function bodies, of the one at `pc`.
     pub fn body_at(&self, pc: usize) -> Option<usize> {
-        self.info.functions.partition_point(|function| function.start <= self.offset(pc)).checked_sub(1)
+        self.info.functions.find(self.offset(pc)).map(|(body, _)| body)
     }
 
     /// How far above the stack pointer the return address lies at `pc`.
     pub fn return_address_distance(&self, pc: usize) -> Option<usize> {
-        let row = self.info.frames.partition_point(|row| row.offset <= self.offset(pc)).checked_sub(1)?;
-        Some(self.info.frames[row].depth as usize)
+        self.info.frames.find(self.offset(pc)).map(|(_, depth)| depth as usize)
     }
 
     pub fn trap_at(&self, pc: usize) -> Option<TrapCode> {

@@ -28,6 +28,7 @@
 //! reserves 8 GiB of address space.
 
 mod artefact;
+mod bytes;
 mod call;
 mod code;
 mod compile;

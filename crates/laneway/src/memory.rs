@@ -28,6 +28,7 @@ impl LinearMemory {
         }
         let mapping = Mapping::reserve(RESERVATION).map_err(Error::cannot("reserve address space for a memory"))?;
         let mut memory = LinearMemory { mapping, pages: 0, maximum: ty.maximum(), size: SharedBytes::holding(0u64) };
+        memory.mapping.prefer_huge_pages();
         memory.grow(ty.minimum())?;
         Ok(memory)
     }

@@ -1,9 +1,9 @@
 //! Compiled modules.
 
+use crate::bytes::{Bytes, Pairs};
 use crate::code::{Code, CodeInfo};
 use crate::data_image::{DataImage, ImageFile, SharedImage};
 use crate::error::printable;
-use crate::os::MappedFile;
 use crate::{Engine, Error, ExternType, Progress, Result, artefact, compile, engine};
 use laneway_codegen::{Image, Target};
 use laneway_wasm::layout::Layout;
@@ -13,21 +13,14 @@ use std::collections::HashMap;
 use std::fmt;
 use std::fs::File;
 use std::io::Write;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// A compiled module, which any number of stores on any threads can instantiate. Cheap to clone.
 #[derive(Clone)]
 pub struct Module(Arc<Compiled>);
 
-/// Where a module's binary form is kept.
-pub(crate) enum Wasm {
-    Owned(Vec<u8>),
-    Mapped(MappedFile, Range<usize>),
-}
-
 struct Compiled {
-    wasm: Wasm,
+    wasm: Bytes,
     info: ModuleInfo,
     layout: Layout,
     code: Code,
@@ -63,12 +56,14 @@ impl Module {
             Ok::<_, Error>((module.into_info(), image))
         })?;
         let Image { bytes, code_len, functions, frames } = image;
+        let functions = Pairs::new(functions.into_iter().map(|function| [function.start, function.end]));
+        let frames = Pairs::new(frames.into_iter().map(|row| [row.offset, row.depth]));
         let code = Code::map(&bytes, CodeInfo { target, code_len, functions, frames })?;
         drop(bytes);
-        Ok(Module::assemble(Wasm::Owned(wasm.into_owned()), info, code, SharedImage::default()))
+        Ok(Module::assemble(Bytes::Owned(wasm.into_owned()), info, code, SharedImage::default()))
     }
 
-    pub(crate) fn assemble(wasm: Wasm, info: ModuleInfo, code: Code, data: SharedImage) -> Module {
+    pub(crate) fn assemble(wasm: Bytes, info: ModuleInfo, code: Code, data: SharedImage) -> Module {
         let export_positions = info.exports.iter().map(|export| export.name.clone()).zip(0..).collect();
         let layout = layout_for(&info, code.info.target);
         Module(Arc::new(Compiled { wasm, info, layout, code, data, export_positions }))
@@ -159,17 +154,14 @@ impl Module {
     }
 
     pub(crate) fn wasm(&self) -> &[u8] {
-        match &self.0.wasm {
-            Wasm::Owned(wasm) => wasm,
-            Wasm::Mapped(file, place) => &file[place.clone()],
-        }
+        &self.0.wasm
     }
 
     pub(crate) fn data_image(&self) -> Result<Option<DataImage>> {
         Ok(match self.0.wasm {
-            Wasm::Owned(_) => DataImage::of(self.info(), self.wasm()),
+            Bytes::Owned(_) => DataImage::of(self.info(), self.wasm()),
             // Loading may have passed over the segments.
-            Wasm::Mapped(..) => DataImage::of(&ModuleInfo::parse(self.wasm())?, self.wasm()),
+            Bytes::Mapped(..) => DataImage::of(&ModuleInfo::parse(self.wasm())?, self.wasm()),
         })
     }
 

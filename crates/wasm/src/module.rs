@@ -13,6 +13,7 @@ pub struct ModuleInfo {
     pub exports: Vec<Export>,
     /// The type index of each function.
     pub functions: Vec<u32>,
+    pub(crate) imported_functions: u32,
     pub tables: Vec<TableType>,
     pub memories: Vec<MemoryType>,
     pub globals: Vec<GlobalType>,
@@ -126,7 +127,7 @@ impl ConstExpr {
 
 impl ModuleInfo {
     pub fn imported_functions(&self) -> u32 {
-        (self.functions.len() - self.bodies.len()) as u32
+        self.imported_functions
     }
 
     pub fn imported_globals(&self) -> u32 {

@@ -19,7 +19,7 @@ impl ModuleInfo {
         parse(wasm, |_| {})
     }
 
-    /// Reads a module that is known to be valid, without touching its code: `bodies` are all empty. Nor is the data
+    /// Reads a module that is known to be valid, without touching its code: `bodies` is empty. Nor is the data
     /// section touched unless `with_data`: `data` is then empty.
     ///
     /// # Panics
@@ -31,8 +31,7 @@ impl ModuleInfo {
         while let Chunk::Parsed { consumed, payload } = parser.parse(wasm, true)? {
             wasm = &wasm[consumed..];
             match payload {
-                Payload::CodeSectionStart { count, size, .. } => {
-                    info.bodies.resize(count as usize, 0..0);
+                Payload::CodeSectionStart { size, .. } => {
                     parser.skip_section();
                     wasm = &wasm[size as usize..];
                 }
@@ -91,8 +90,10 @@ impl ModuleInfo {
                     };
                     self.imports.push(Import { module: import.module.into(), name: import.name.into(), kind, index });
                 }
+                self.imported_functions = self.functions.len() as u32;
             }
             Payload::FunctionSection(functions) => {
+                self.functions.reserve(functions.count() as usize);
                 for ty in functions {
                     self.functions.push(ty?);
                 }
@@ -213,7 +214,11 @@ fn element_segment(segment: wasmparser::Element<'_>) -> Result<ElementSegment, E
     };
     let items = match segment.items {
         wasmparser::ElementItems::Functions(items) => {
-            ElementItems::Functions(items.into_iter().collect::<Result<_, _>>()?)
+            let mut functions = Vec::with_capacity(items.count() as usize);
+            for function in items {
+                functions.push(function?);
+            }
+            ElementItems::Functions(functions)
         }
         wasmparser::ElementItems::Expressions(_, items) => {
             ElementItems::Expressions(items.into_iter().map(|item| const_expr(&item?)).collect::<Result<_, _>>()?)

@@ -1,9 +1,10 @@
 //! Checks an artefact and finds its parts.
 
 use super::*;
+use crate::bytes::{Bytes, Pairs};
 use crate::code::CodeInfo;
 use crate::{Error, Module, Result, data_image};
-use laneway_codegen::{FrameRow, Image, Target};
+use laneway_codegen::{Image, Target};
 use object::{File, Object, ObjectSection};
 use std::ops::Range;
 
@@ -24,7 +25,7 @@ pub(crate) struct CompiledParts {
 
 /// Reads all of the file, to compare its checksum.
 pub(crate) fn read(bytes: &[u8]) -> Result<Artefact> {
-    let artefact = read_unchecked(bytes)?;
+    let artefact = read_unchecked(bytes, &|place| Bytes::Owned(bytes[place].to_vec()))?;
     let checked = bytes.split_last_chunk::<CHECKSUM_BYTES>();
     if checked.is_none_or(|(contents, checksum)| crc32fast::hash(contents).to_le_bytes() != *checksum) {
         return Err(refuse("the file is truncated or damaged (its checksum does not match)"));
@@ -32,14 +33,15 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Artefact> {
     Ok(artefact)
 }
 
-/// Reads only the headers and tables.
-pub(crate) fn read_unchecked(bytes: &[u8]) -> Result<Artefact> {
+/// Reads only the headers and the table of functions. `keep` is given the places of the tables.
+pub(crate) fn read_unchecked(bytes: &[u8], keep: &dyn Fn(Range<usize>) -> Bytes) -> Result<Artefact> {
     if !Module::is_artefact(bytes) {
         return Err(refuse("it is not an ELF file"));
     }
     let file = File::parse(bytes).map_err(|cause| refuse(&format!("the file is truncated or damaged ({cause})")))?;
     let wasm = place(&file, WASM).ok_or_else(|| refuse("Laneway did not write this ELF file, or it is damaged"))?;
-    let parts = |target| parts(&file, target).ok_or_else(|| refuse("it is damaged: its sections do not fit together"));
+    let parts =
+        |target| parts(&file, target, keep).ok_or_else(|| refuse("it is damaged: its sections do not fit together"));
     Ok(Artefact { wasm, compiled: usable_target(&file).map(parts).transpose()? })
 }
 
@@ -63,11 +65,10 @@ fn usable_target(file: &File<'_>) -> Option<Target> {
     Target::parse(name.trim_end()).ok().filter(|target| target.check_host().is_ok())
 }
 
-fn parts(file: &File<'_>, target: Target) -> Option<CompiledParts> {
+fn parts(file: &File<'_>, target: Target, keep: &dyn Fn(Range<usize>) -> Bytes) -> Option<CompiledParts> {
     let (text, rodata, data) = (place(file, TEXT)?, place(file, RODATA)?, place(file, DATA));
     let code_len = text.len();
-    let functions: Vec<_> = pairs(section(file, FUNCTIONS)?).map(|[start, end]| start..end).collect();
-    let frames = pairs(section(file, FRAMES)?).map(|[offset, depth]| FrameRow { offset, depth }).collect();
+    let (functions, frames) = (Pairs(keep(place(file, FUNCTIONS)?)), Pairs(keep(place(file, FRAMES)?)));
     let data = match data {
         Some(data) => Some((data, u32::from_le_bytes(section(file, DATA_ADDRESS)?.try_into().ok()?) as usize)),
         None => None,
@@ -78,11 +79,7 @@ fn parts(file: &File<'_>, target: Target) -> Option<CompiledParts> {
     let fits = text.end == rodata.start
         && code_len.is_multiple_of(Image::ALIGNMENT)
         && data.as_ref().is_none_or(is_aligned)
-        && functions.iter().all(|function| function.start <= function.end && function.end as usize <= code_len);
+        && functions.iter().all(|[start, end]| start <= end && end as usize <= code_len);
     let code_info = CodeInfo { target, code_len, functions, frames };
     fits.then_some(CompiledParts { image: text.start..rodata.end, code_info, data })
-}
-
-fn pairs(bytes: &[u8]) -> impl Iterator<Item = [u32; 2]> {
-    bytes.as_chunks::<4>().0.as_chunks::<2>().0.iter().map(|pair| pair.map(u32::from_le_bytes))
 }

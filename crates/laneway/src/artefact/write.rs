@@ -46,8 +46,6 @@ pub(crate) fn write(module: &Module, writer: &mut dyn Write) -> Result<()> {
     };
     let (text, rodata) = module.code().bytes().split_at(code.code_len);
     let info = format!("{}{}\n", fingerprint(), code.target);
-    let functions = pairs(code.functions.iter().map(|function| [function.start, function.end]));
-    let frames = pairs(code.frames.iter().map(|row| [row.offset, row.depth]));
 
     let data = module.data_image()?;
     let data_address = data.as_ref().map_or(0, |image| image.address as u32).to_le_bytes();
@@ -58,8 +56,8 @@ pub(crate) fn write(module: &Module, writer: &mut dyn Write) -> Result<()> {
         mapped(TEXT, text, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
         mapped(RODATA, rodata, elf::SHF_ALLOC),
         unmapped(INFO, info.as_bytes()),
-        unmapped(FUNCTIONS, &functions),
-        unmapped(FRAMES, &frames),
+        unmapped(FUNCTIONS, &code.functions.0),
+        unmapped(FRAMES, &code.frames.0),
         unmapped(WASM, module.wasm()),
     ];
     if let Some(DataImage { bytes, .. }) = &data {
@@ -72,10 +70,6 @@ pub(crate) fn write(module: &Module, writer: &mut dyn Write) -> Result<()> {
     output.write_bytes(&output.checksum.clone().finalize().to_le_bytes());
     let written = laid_out.map_err(io::Error::other).and(output.outcome).and_then(|()| output.writer.flush());
     written.map_err(Error::cannot("write the artefact"))
-}
-
-fn pairs(items: impl Iterator<Item = [u32; 2]>) -> Vec<u8> {
-    items.flatten().flat_map(u32::to_le_bytes).collect()
 }
 
 /// The index keeps apart functions of one name.
@@ -148,15 +142,15 @@ fn write_elf(
         writer.write(section.bytes);
     }
     writer.write_null_symbol();
-    for (function, name) in code.functions.iter().zip(symbol_names) {
+    for ([start, end], name) in code.functions.iter().zip(symbol_names) {
         writer.write_symbol(&Sym {
             section: Some(text_index.0),
             st_name: writer.string_offset(Some(name)),
             st_info: elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_FUNC),
             st_other: Default::default(),
             st_shndx: Default::default(),
-            st_value: text_offset + u64::from(function.start),
-            st_size: function.len() as u64,
+            st_value: text_offset + u64::from(start),
+            st_size: u64::from(end - start),
         });
     }
     writer.write_strtab();

@@ -53,6 +53,12 @@ impl Mapping {
         }
     }
 
+    /// Asks for huge pages wherever a whole one is accessible. A kernel without them refuses, which does no harm.
+    pub fn prefer_huge_pages(&mut self) {
+        // SAFETY: the advice changes neither the contents of the pages nor the access to them.
+        unsafe { libc::madvise(self.start as *mut _, self.len, libc::MADV_HUGEPAGE) };
+    }
+
     pub fn addresses(&self) -> Range<usize> {
         self.start..self.start + self.len
     }

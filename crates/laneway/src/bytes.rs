@@ -1,0 +1,47 @@
+//! Bytes that a module keeps, in memory of its own or in its artefact's file.
+
+use crate::os::MappedFile;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+pub(crate) enum Bytes {
+    Owned(Vec<u8>),
+    Mapped(Arc<MappedFile>, Range<usize>),
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Bytes::Owned(bytes) => bytes,
+            Bytes::Mapped(file, place) => &file[place.clone()],
+        }
+    }
+}
+
+/// A table of pairs of little-endian 32-bit numbers, which is searched where it lies.
+pub(crate) struct Pairs(pub Bytes);
+
+impl Pairs {
+    pub fn new(pairs: impl Iterator<Item = [u32; 2]>) -> Pairs {
+        let encode = |[first, second]: [u32; 2]| (u64::from(first) | u64::from(second) << 32).to_le_bytes();
+        Pairs(Bytes::Owned(pairs.map(encode).collect::<Vec<_>>().into_flattened()))
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = [u32; 2]> {
+        self.0.as_chunks().0.iter().map(decode)
+    }
+
+    /// The position and the second number of the last pair whose first is at most `key`. The pairs must be sorted.
+    pub fn find(&self, key: u32) -> Option<(usize, u32)> {
+        let rows = self.0.as_chunks().0;
+        let position = rows.partition_point(|row| decode(row)[0] <= key).checked_sub(1)?;
+        Some((position, decode(&rows[position])[1]))
+    }
+}
+
+fn decode(row: &[u8; 8]) -> [u32; 2] {
+    let bits = u64::from_le_bytes(*row);
+    [bits as u32, (bits >> 32) as u32]
+}

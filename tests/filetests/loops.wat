@@ -110,14 +110,15 @@
 ;;     xor eax, eax
 ;;     nop (9 bytes)
 ;;     nop (5 bytes)
-;; L1:
 ;;     cmp edi, esi
 ;;     je short L2
+;; L1:
 ;;     movzx ecx, byte ptr [r15+rdi]
 ;;     xor ecx, eax
 ;;     imul eax, ecx, 0x1000193
 ;;     add edi, 1
-;;     jmp short L1
+;;     cmp edi, esi
+;;     jne short L1
 ;; L2:
 ;;     ret
 ;;
@@ -155,14 +156,15 @@
 ;;     xor eax, eax
 ;;     nop (9 bytes)
 ;;     nop (5 bytes)
-;; L1:
 ;;     cmp edi, esi
 ;;     je short L2
+;; L1:
 ;;     movzx ecx, byte ptr [r15+rdi]
 ;;     xor ecx, eax
 ;;     imul eax, ecx, 0x1000193
 ;;     add edi, 1
-;;     jmp short L1
+;;     cmp edi, esi
+;;     jne short L1
 ;; L2:
 ;;     ret
 ;;

@@ -86,7 +86,9 @@ pub fn link(target: Target, functions: &[CompiledFunction]) -> Result<Image, Err
     image.code_len = image.bytes.len();
 
     let mut constants = FxHashMap::<&[u8], u32>::default();
+    let mut tables = FxHashMap::<u32, u32>::default();
     for (function, Range { start, .. }) in functions.iter().zip(&image.functions) {
+        tables.clear();
         for reloc in &function.relocs {
             let address = match reloc.symbol {
                 Symbol::Function(index) => match image.functions.get(index as usize) {
@@ -97,14 +99,14 @@ pub fn link(target: Target, functions: &[CompiledFunction]) -> Result<Image, Err
                     pad(&mut image.bytes, constant.len(), 0);
                     Span::append(&mut image.bytes, constant.iter().copied()).start
                 }),
-                Symbol::JumpTable(span) => {
+                Symbol::JumpTable(span) => *tables.entry(span.start).or_insert_with(|| {
                     pad(&mut image.bytes, JUMP_TABLE_ENTRY_BYTES, 0);
                     let table = image.bytes.len() as u32;
                     for &entry in span.of(&function.data).as_chunks::<JUMP_TABLE_ENTRY_BYTES>().0 {
                         image.bytes.extend((start + u32::from_le_bytes(entry)).wrapping_sub(table).to_le_bytes());
                     }
                     table
-                }
+                }),
             };
             let distance = address.wrapping_sub(start + reloc.origin);
             image.bytes[(start + reloc.offset) as usize..][..4].copy_from_slice(&distance.to_le_bytes());

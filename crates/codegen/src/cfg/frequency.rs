@@ -2,7 +2,8 @@
 
 use super::{Arc, Cfg, Loop};
 
-const ITERATIONS: f32 = 8.0;
+/// How often a loop is taken to run each time that it is entered.
+pub(crate) const ITERATIONS: f32 = 8.0;
 /// Keeps sums of frequencies finite, however deep the loops.
 const MAX_FREQUENCY: f32 = 1e20;
 

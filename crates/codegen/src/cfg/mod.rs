@@ -3,6 +3,7 @@
 mod frequency;
 mod loops;
 
+pub(crate) use self::frequency::ITERATIONS;
 use crate::entity::{Span, Table};
 use crate::ir::function::BlockData;
 use crate::ir::{Block, Edge, Function, Op};
@@ -165,6 +166,15 @@ impl Cfg {
     pub fn loop_headed_by(&self, block: Block) -> Option<Loop> {
         let inner = self.blocks[block].in_loop;
         (inner != Loop::NONE && self.loops[inner].header == block).then_some(inner)
+    }
+
+    /// The blocks of a loop, with each loop inside it standing as just its header.
+    pub fn own_blocks(&self, id: Loop) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(self.loops[id].header), move |&block| {
+            let inside = self.blocks[block].in_loop;
+            let last = if inside == id { block } else { self.loops[inside].last };
+            (last < self.loops[id].last).then(|| Block::new(last.index() + 1))
+        })
     }
 
     /// Whether the edge leads out of the innermost loop around its source.

@@ -1,14 +1,18 @@
 //! Lays out allocated code: blocks, the stubs that hold an edge's moves, slow paths and traps.
 
+use smallvec::SmallVec;
+
 use super::Machine;
 use super::buffer::{Buffer, Label};
 use super::code::{Code, Exit};
 pub(crate) use super::frame::Frame;
 use super::registers::Registers;
 use super::select::Selection;
+use super::shortcuts::{is_worth_copying, known_exit};
 use crate::cfg::Cfg;
 use crate::entity::{Span, Table};
 use crate::ir::{Block, Edge, Function, TrapCode};
+use crate::link::Symbol;
 use crate::regalloc::Allocation;
 use crate::{CompiledFunction, Error, Target};
 
@@ -27,6 +31,8 @@ pub(crate) struct Emission {
     framed: Table<Block, bool>,
     /// For each edge that has been given a stub, its label.
     stubs: Table<Edge, Label>,
+    /// The jump table of each switch that has been emitted, for its copies to share.
+    tables: Table<Block, Option<Symbol>>,
     /// With the label of each, and whether it runs inside the frame.
     deferred: Vec<(Deferred, Label, bool)>,
 }
@@ -49,6 +55,7 @@ pub(crate) struct Emitter<'a, M: Machine> {
     cfg: &'a Cfg,
     framed: &'a Table<Block, bool>,
     stubs: &'a mut Table<Edge, Label>,
+    tables: &'a mut Table<Block, Option<Symbol>>,
     deferred: &'a mut Vec<(Deferred, Label, bool)>,
     /// Outside and inside the frame, the label of each trap.
     traps: [[Label; TrapCode::ALL.len()]; 2],
@@ -68,6 +75,7 @@ impl Emission {
         let frame = Frame::plan(code, cfg, allocation, registers, &mut self.framed);
         self.buffer.reset(code.data.len());
         self.stubs.reset(cfg.edges.len(), Label::NONE);
+        self.tables.reset(cfg.blocks.len(), None);
         self.deferred.clear();
         for _ in cfg.blocks.keys() {
             self.buffer.new_label();
@@ -87,6 +95,7 @@ impl Emission {
             cfg,
             framed: &self.framed,
             stubs: &mut self.stubs,
+            tables: &mut self.tables,
             deferred: &mut self.deferred,
             traps: [[Label::NONE; _]; 2],
         };
@@ -156,6 +165,22 @@ impl<M: Machine> Emitter<'_, M> {
         self.stubs[edge]
     }
 
+    /// For the switch that ends the current block: a table of all its cases but the default, their number, and where
+    /// the default goes.
+    pub fn jump_table(&mut self) -> (Symbol, usize, Label) {
+        let func = self.func;
+        let cases = func.cases(func.inst(func.terminator(self.block)));
+        let (&default, listed) = cases.split_last().expect("a switch has a default");
+        let first_edge = func.edges(self.block).next().map_or(0, Edge::index);
+        let edge = |case: u32| Edge::new(first_edge + case as usize);
+        let table = self.tables[self.block].unwrap_or_else(|| {
+            let labels: SmallVec<[Label; 64]> = listed.iter().map(|&case| self.edge_label(edge(case))).collect();
+            self.buffer.jump_table(labels.into_iter())
+        });
+        self.tables[self.block] = Some(table);
+        (table, listed.len(), self.edge_label(edge(default)))
+    }
+
     fn emit_moves(&mut self, moves: Span, keep_flags: bool) {
         moves.of(&self.allocation.moves).iter().for_each(|&step| M::emit_move(self, step, keep_flags));
     }
@@ -174,6 +199,7 @@ impl<M: Machine> Emitter<'_, M> {
         let cfg = self.cfg;
         let headed = cfg.loop_headed_by(block);
         let has_stub = |&edge: &Edge| match cfg.edges[edge] {
+            _ if known_exit(self.func, self.code, edge).is_some() => false,
             arc if arc.is_back_edge() => self.needs_stub(edge) && self.code.blocks[arc.from].exit != Exit::Jump,
             _ => !falls_through && self.stubs[edge] != Label::NONE,
         };
@@ -195,8 +221,46 @@ impl<M: Machine> Emitter<'_, M> {
 
     /// Returns whether control may run on into the next block.
     fn emit_block(&mut self, block: Block) -> bool {
-        self.block = block;
         self.start(label_of(block), self.framed[block]);
+        let next = Block::new(block.index() + 1);
+        let Some(mut edge) = self.emit_body(block, next) else { return false };
+        if self.stubs[edge] == Label::NONE
+            && is_worth_copying(self.cfg, self.code, self.allocation, edge)
+            && known_exit(self.func, self.code, edge).is_none()
+        {
+            self.emit_edge_code(edge);
+            let Some(onward) = self.emit_body(self.cfg.edges[edge].to, next) else { return false };
+            edge = onward;
+        }
+        if self.stubs[edge] != Label::NONE {
+            self.buffer.branch(None, self.stubs[edge]);
+            return false;
+        }
+        self.emit_edge_code(edge);
+        let falls_through = self.cfg.edges[edge].to == next && known_exit(self.func, self.code, edge).is_none();
+        if !falls_through {
+            self.jump_to_target(edge);
+        }
+        falls_through
+    }
+
+    /// Goes on after an edge's own code, past its target's test if the outcome of that is known.
+    fn jump_to_target(&mut self, edge: Edge) {
+        let target = self.cfg.edges[edge].to;
+        let label = match known_exit(self.func, self.code, edge) {
+            Some(onward) => {
+                self.emit_moves(self.allocation.before[self.code.blocks[target].insts.start as usize], false);
+                self.edge_label(onward)
+            }
+            None => label_of(target),
+        };
+        self.buffer.branch(None, label);
+    }
+
+    /// Emits a block's instructions and its conditional branch, given the block that will follow. Gives the edge that
+    /// is left to take, if there is one.
+    fn emit_body(&mut self, block: Block, next: Block) -> Option<Edge> {
+        self.block = block;
         let data = self.code.blocks[block];
         for inst in data.insts.range() {
             self.inst = inst;
@@ -206,9 +270,8 @@ impl<M: Machine> Emitter<'_, M> {
         }
         self.emit_moves(self.allocation.after[block], true);
 
-        let next = Block::new(block.index() + 1);
         let mut edges = self.cfg.outgoing(block);
-        let last = match (data.exit, edges.next(), edges.next()) {
+        Some(match (data.exit, edges.next(), edges.next()) {
             (Exit::Jump, Some(only), _) => only,
             (Exit::Branch(condition), Some(first), Some(second)) => {
                 // The branch takes an edge that would otherwise need a jump, and of two such the one that it serves best.
@@ -225,18 +288,8 @@ impl<M: Machine> Emitter<'_, M> {
                 self.buffer.branch(Some(condition), label);
                 other
             }
-            _ => return false,
-        };
-        let target = self.cfg.edges[last].to;
-        if self.stubs[last] != Label::NONE {
-            self.buffer.branch(None, self.stubs[last]);
-            return false;
-        }
-        self.emit_edge_code(last);
-        if target != next {
-            self.buffer.branch(None, label_of(target));
-        }
-        target == next
+            _ => return None,
+        })
     }
 
     fn emit_deferred(&mut self) {
@@ -251,7 +304,7 @@ impl<M: Machine> Emitter<'_, M> {
             match deferred {
                 Deferred::Stub(edge) => {
                     self.emit_edge_code(edge);
-                    self.buffer.branch(None, label_of(self.cfg.edges[edge].to));
+                    self.jump_to_target(edge);
                 }
                 Deferred::SlowPath { inst, resume } => {
                     self.inst = inst;

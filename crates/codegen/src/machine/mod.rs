@@ -8,6 +8,7 @@ pub(crate) mod emit;
 mod frame;
 pub(crate) mod registers;
 pub(crate) mod select;
+mod shortcuts;
 
 use std::fmt::Debug;
 

@@ -30,8 +30,6 @@ struct Usage {
     vreg: VReg,
     /// Stops at 255.
     uses: u8,
-    /// Some use is not the address of an access without an offset.
-    escapes_addressing: bool,
     demanded: bool,
     folded: bool,
 }
@@ -106,7 +104,6 @@ impl<M: Machine> Selection<M> {
             epoch: 0,
             vreg: VReg::NONE,
             uses: 0,
-            escapes_addressing: false,
             demanded: false,
             folded: false,
         };
@@ -118,26 +115,24 @@ impl<M: Machine> Selection<M> {
                 let inst = func.inst(value);
                 (self.usage[value].block, self.usage[value].epoch) = (block, epoch);
                 epoch += u32::from(inst.op.info().effect == Effect::Ordered);
-                let is_plain_access = matches!(inst.op, Op::Load | Op::Store) && inst.access().offset == 0;
                 // A shuffle of one value names it twice.
                 let repeats = usize::from(inst.op == Op::Shuffle && inst.args[0] == inst.args[1]);
-                for (position, &operand) in inst.operands().iter().enumerate().skip(repeats) {
-                    self.note_use(operand, value, is_plain_access && position == 0);
+                for &operand in &inst.operands()[repeats..] {
+                    self.note_use(operand, value);
                 }
-                func.list_operands(inst).iter().for_each(|&operand| self.note_use(operand, value, false));
+                func.list_operands(inst).iter().for_each(|&operand| self.note_use(operand, value));
             }
             for edge in func.edges(block) {
-                func.edge_args(edge).iter().for_each(|&arg| self.note_use(arg, Value::NONE, false));
+                func.edge_args(edge).iter().for_each(|&arg| self.note_use(arg, Value::NONE));
             }
         }
     }
 
     #[inline]
-    fn note_use(&mut self, value: Value, user: Value, as_address: bool) {
+    fn note_use(&mut self, value: Value, user: Value) {
         let usage = &mut self.usage[value];
         usage.uses = usage.uses.saturating_add(1);
         usage.user = user;
-        usage.escapes_addressing |= !as_address;
     }
 }
 
@@ -276,11 +271,6 @@ impl<M: Machine> Selector<'_, M> {
     #[inline]
     pub fn has_one_use(&self, value: Value) -> bool {
         self.out.usage[value].uses == 1
-    }
-
-    /// Whether every use of `value` is the address of an access with no offset.
-    pub fn is_only_an_address(&self, value: Value) -> bool {
-        !self.out.usage[value].escapes_addressing
     }
 
     /// Whether `value` is a load of exactly `bytes` that may happen as part of the instruction being selected: nothing

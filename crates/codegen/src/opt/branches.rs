@@ -2,69 +2,97 @@
 //!
 //! Ensures that every block is reachable.
 
-use crate::entity::{List, Span, Table};
-use crate::ir::{Block, Edge, Function, Inst, Op, Shape};
+use smallvec::SmallVec;
 
-/// Leading an edge past a block copies that block's arguments.
-const MAX_COPIED_ARGS: usize = 8;
+use crate::entity::{List, Span, Table};
+use crate::ir::{Block, Edge, Function, Inst, Op, Shape, Value};
+
+/// Leading an edge past a block copies that block's arguments, of which only so many may be more than it had.
+const MAX_ADDED_ARGS: usize = 8;
+/// Matching arguments to a block's parameters is quadratic.
+const MAX_PARAMS: usize = 32;
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    reachable: bool,
+    heads_loop: bool,
+    /// From reachable blocks. Stops at 2.
+    forward_edges: u8,
+    position: u32,
+}
 
 #[derive(Default)]
 pub(super) struct Branches {
-    reachable: Table<Block, bool>,
-    visited: Table<Block, bool>,
-    heads_loop: Table<Block, bool>,
+    facts: Table<Block, Facts>,
 }
 
 impl Branches {
     pub fn simplify(&mut self, func: &mut Function) {
+        self.remove_unreachable(func);
         // Backwards, so that a chain of empty blocks has been shortened before an edge into it is met.
-        self.visited.reset(func.block_count(), false);
-        self.heads_loop.reset(func.block_count(), false);
+        let mut changed = false;
         for position in (0..func.layout.len()).rev() {
             let block = func.layout[position];
             for edge in func.edges(block) {
-                if self.visited[func.edge_target(edge)] {
-                    self.skip_empty_target(func, edge);
-                } else {
-                    self.heads_loop[func.edge_target(edge)] = true;
-                }
+                changed |= self.skip_empty_target(func, edge);
             }
+        }
+        // Only now: a block whose edges become one may dominate its target, which the counts above do not show.
+        for position in 0..func.layout.len() {
+            let block = func.layout[position];
             if let Some(edge) = only_edge_taken(func, block) {
                 let terminator = func.terminator(block);
                 func.insts[terminator] = Inst::new(Op::Jump, Shape::I32, &[], 0);
                 func.blocks[block].edges = Span::new(edge.index(), edge.index() + 1);
-            }
-            self.visited[block] = true;
-        }
-
-        self.reachable.reset(func.block_count(), false);
-        self.reachable[func.entry()] = true;
-        for &block in &func.layout {
-            if self.reachable[block] {
-                func.edges(block).for_each(|edge| self.reachable[func.edge_target(edge)] = true);
+                changed = true;
             }
         }
-        func.layout.retain(|&block| self.reachable[block]);
+        if changed {
+            self.remove_unreachable(func);
+        }
     }
 
-    fn skip_empty_target(&self, func: &mut Function, edge: Edge) {
-        let target = func.edge_target(edge);
-        let is_empty = func.params(target).is_empty()
-            && func.body(target).is_empty()
-            && func.inst(func.terminator(target)).op == Op::Jump;
-        // A loop must still be entered through its header.
-        if !is_empty || self.heads_loop[target] {
-            return;
-        }
-        let onward = func.edges[Edge::new(func.blocks[target].edges.start as usize)];
-        if onward.args.span.len() <= MAX_COPIED_ARGS {
-            let mut args = List::default();
-            for index in onward.args.span.range() {
-                let arg = func.lists[index];
-                args.push(&mut func.lists, arg);
+    fn remove_unreachable(&mut self, func: &mut Function) {
+        self.facts.reset(func.block_count(), Facts { position: u32::MAX, ..Facts::default() });
+        self.facts[func.entry()].reachable = true;
+        for (&block, position) in func.layout.iter().zip(0..) {
+            if self.facts[block].reachable {
+                self.facts[block].position = position;
+                for edge in func.edges(block) {
+                    let target = &mut self.facts[func.edge_target(edge)];
+                    target.reachable = true;
+                    target.heads_loop |= target.position <= position;
+                    target.forward_edges = (target.forward_edges + u8::from(target.position > position)).min(2);
+                }
             }
-            (func.edges[edge].to, func.edges[edge].args) = (onward.to, args);
         }
+        func.layout.retain(|&block| self.facts[block].reachable);
+    }
+
+    fn skip_empty_target(&self, func: &mut Function, edge: Edge) -> bool {
+        let empty = func.edge_target(edge);
+        // A loop must still be entered through its header.
+        if !func.body(empty).is_empty()
+            || func.inst(func.terminator(empty)).op != Op::Jump
+            || self.facts[empty].heads_loop
+        {
+            return false;
+        }
+        let onward = func.edges[Edge::new(func.blocks[empty].edges.start as usize)];
+        let (params, target) = (func.params(empty), self.facts[onward.to]);
+        // The block's parameters may be used further on only if it is the one way into its target.
+        let dominates_target = target.forward_edges < 2 && target.position > self.facts[empty].position;
+        if onward.args.span.len() > params.len() + MAX_ADDED_ARGS
+            || params.len() > MAX_PARAMS
+            || dominates_target && !params.is_empty()
+        {
+            return false;
+        }
+        let passed =
+            |&arg| params.iter().position(|&param| param == arg).map_or(arg, |number| func.edge_args(edge)[number]);
+        let args: SmallVec<[Value; 16]> = onward.args.span.of(&func.lists).iter().map(passed).collect();
+        (func.edges[edge].to, func.edges[edge].args) = (onward.to, List::from_slice(&mut func.lists, &args));
+        true
     }
 }
 

@@ -2,8 +2,11 @@
 
 mod branches;
 mod dead_code;
+mod invariants;
 mod merge_blocks;
+mod redundant_loads;
 mod redundant_params;
+mod selects;
 mod substitution;
 
 use crate::cfg::{Cfg, Predecessors};
@@ -16,6 +19,7 @@ pub(crate) struct Optimiser {
     substitution: substitution::Substitution,
     branches: branches::Branches,
     dead_code: dead_code::DeadCode,
+    invariants: invariants::Invariants,
 }
 
 impl Optimiser {
@@ -24,11 +28,21 @@ impl Optimiser {
         self.branches.simplify(func);
         self.predecessors.compute(func);
         redundant_params::remove(func, &self.predecessors, &mut self.substitution);
+        redundant_loads::remove(func, &self.predecessors, &mut self.substitution);
         self.substitution.apply(func);
         self.dead_code.remove(func, &self.predecessors);
         self.branches.simplify(func);
         self.predecessors.compute(func);
+        if selects::form(func, &self.predecessors) {
+            self.branches.simplify(func);
+            self.predecessors.compute(func);
+            self.substitution.reset(func);
+            redundant_params::remove(func, &self.predecessors, &mut self.substitution);
+            self.substitution.apply(func);
+            self.dead_code.remove(func, &self.predecessors);
+        }
         merge_blocks::merge(func, &self.predecessors);
         cfg.arrange(func);
+        self.invariants.hoist(func, cfg);
     }
 }

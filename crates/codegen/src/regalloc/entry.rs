@@ -177,11 +177,12 @@ impl Walk<'_> {
         let frequency = self.cfg.blocks[data.header].frequency;
         let mut candidates = std::mem::take(&mut self.buffers.candidates);
 
-        // What is left for values that stay the same throughout the loop, once those that change have their way.
+        let is_busy = |c: &Candidate| c.origin == Origin::Param && c.uses >= RARE_IN_LOOP * frequency;
+        // What is left for the other values, once the busy parameters and all that the loop computes have their way.
         let mut room: [i64; BANKS] = std::array::from_fn(|bank| {
             self.registers.banks[bank].len() as i64 - i64::from(self.liveness.pressure[headed][bank])
         });
-        for candidate in candidates.iter().filter(|candidate| candidate.origin == Origin::LiveIn) {
+        for candidate in candidates.iter().filter(|c| c.origin != Origin::Constant && !is_busy(c)) {
             let class = self.class(candidate.vreg);
             room[usize::from(class.bank)] += i64::from(class.width);
         }
@@ -193,9 +194,13 @@ impl Walk<'_> {
             Origin::LiveIn => candidate.distance < PAST_LOOP || candidate.arrives_in != Reg::NONE,
             Origin::Param => true,
         });
-        let rank = |c: &Candidate| (c.distance >= PAST_LOOP && c.origin != Origin::Param, c.origin != Origin::Param);
-        // A constant needs no store, and is often as good from memory.
-        let worth = |c: &Candidate| if c.origin == Origin::Constant { c.uses / 2.0 } else { c.uses };
+        let rank = |c: &Candidate| (c.distance >= PAST_LOOP && c.origin != Origin::Param, !is_busy(c));
+        // A constant is often as good from memory. A parameter there must be stored whenever it changes.
+        let worth = |c: &Candidate| match c.origin {
+            Origin::Constant => c.uses / 2.0,
+            Origin::LiveIn => c.uses,
+            Origin::Param => c.uses + RARE_IN_LOOP * frequency,
+        };
         candidates.sort_unstable_by(|a, b| {
             rank(a)
                 .cmp(&rank(b))
@@ -206,11 +211,11 @@ impl Walk<'_> {
         for candidate in &mut candidates {
             let class = self.class(candidate.vreg);
             let (bank, width) = (usize::from(class.bank), i64::from(class.width));
-            let is_param = candidate.origin == Origin::Param;
+            let busy = is_busy(candidate);
             let crossed = self.liveness.profiles[candidate.vreg].calls_crossed;
             let meets_calls = crossed > 0.0 && (data.always_calls || crossed >= RARE_IN_LOOP * frequency);
             let sheltered = meets_calls && shelter[bank] >= width;
-            let fits = match is_param {
+            let fits = match busy {
                 true => sheltered || !data.always_calls || candidate.distance < PAST_CALL,
                 false => room[bank] >= width && (sheltered || !data.always_calls),
             };
@@ -218,7 +223,7 @@ impl Walk<'_> {
                 continue;
             }
             seats[bank] -= width;
-            room[bank] -= if is_param { 0 } else { width };
+            room[bank] -= if busy { 0 } else { width };
             shelter[bank] -= if sheltered { width } else { 0 };
             candidate.wants = if sheltered { class.registers & self.registers.callee_saved } else { class.registers };
         }

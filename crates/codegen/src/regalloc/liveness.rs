@@ -3,7 +3,9 @@
 //!
 //! Constants are left out: they are live only within a block, or throughout a loop that has room for them.
 
-use crate::cfg::{Arc, Cfg, Loop};
+use std::cmp::Reverse;
+
+use crate::cfg::{Arc, Cfg, ITERATIONS, Loop};
 use crate::entity::{Span, Table};
 use crate::ir::Block;
 use crate::machine::code::{Code, Kind, Role, VReg};
@@ -17,7 +19,7 @@ pub(super) const DEAD: u32 = u32::MAX;
 /// Distances stop growing here, which leaves room to add to them.
 pub(super) const FARTHEST: u32 = 1 << 30;
 
-/// A block that runs less often than this share of its loop's iterations does not count towards the loop's pressure.
+/// What happens in less than this share of a loop's iterations does not decide the loop's registers.
 pub(super) const RARE_IN_LOOP: f32 = 0.3;
 
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +61,9 @@ pub(super) struct Liveness {
     pub profiles: Table<VReg, Profile>,
     /// The most units of each bank that each loop needs at once, on its common paths.
     pub pressure: Table<Loop, [u32; BANKS]>,
+    /// The same for each block in a loop.
+    peaks: Table<Block, [u32; BANKS]>,
+    by_peak: Vec<([u32; BANKS], f32)>,
     live_in: Table<Block, Span>,
     live_out: Table<Block, Span>,
     pool: Vec<Live>,
@@ -105,6 +110,7 @@ impl Liveness {
         self.profiles.reset(code.vregs.len(), blank);
         self.place.reset(code.vregs.len(), u32::MAX);
         self.pressure.reset(cfg.loops.len(), [0; BANKS]);
+        self.peaks.reset(cfg.blocks.len(), [0; BANKS]);
         self.live_in.reset(cfg.blocks.len(), Span::default());
         self.live_out.reset(cfg.blocks.len(), Span::default());
         self.pool.clear();
@@ -127,13 +133,30 @@ impl Liveness {
             blocks().rev().for_each(|block| self.scan::<true>(block, code, cfg, registers));
         }
 
-        for inner in cfg.loops.keys().rev() {
-            let parent = cfg.loops[inner].parent;
-            let frequency = |l: Loop| cfg.blocks[cfg.loops[l].header].frequency;
-            if parent != Loop::NONE && frequency(inner) >= 8.0 * RARE_IN_LOOP * frequency(parent) {
-                // An inner loop evicts what it does not use, at the cost of a reload for each outer iteration.
-                self.pressure[parent] = std::array::from_fn(|b| self.pressure[parent][b].max(self.pressure[inner][b]));
+        cfg.loops.keys().rev().for_each(|inner_first| self.find_pressure(inner_first, cfg));
+    }
+
+    /// A loop's pressure is the highest that more than a rare iteration reaches, on whichever of its paths.
+    fn find_pressure(&mut self, id: Loop, cfg: &Cfg) {
+        let data = cfg.loops[id];
+        self.by_peak.clear();
+        for block in cfg.own_blocks(id) {
+            let node = &cfg.blocks[block];
+            if node.in_loop == id {
+                self.by_peak.push((self.peaks[block], node.frequency));
+            } else {
+                // An inner loop evicts what it does not use, at the cost of a reload each time that it is entered.
+                self.by_peak.push((self.pressure[node.in_loop], node.frequency / ITERATIONS));
             }
+        }
+        for bank in 0..BANKS {
+            self.by_peak.sort_by_key(|&(peak, _)| Reverse(peak[bank]));
+            let mut rare = RARE_IN_LOOP * cfg.blocks[data.header].frequency;
+            let common = self.by_peak.iter().find(|&&(_, frequency)| {
+                rare -= frequency;
+                rare <= 0.0
+            });
+            self.pressure[id][bank] = common.map_or(0, |(peak, _)| peak[bank]);
         }
     }
 
@@ -212,15 +235,15 @@ impl Liveness {
                     self.note_use(arg, (onward + extra).min(FARTHEST) as i32, 0);
                     if LAST {
                         self.suggest(arg, Reg::NONE, param, arc.frequency);
+                        if !arc.is_back_edge() {
+                            self.profiles[arg].uses += self.profiles[param].uses.min(arc.frequency);
+                        }
                     }
                 }
             }
         }
 
-        let in_loop = cfg.blocks[block].in_loop;
-        let counts_pressure = LAST
-            && in_loop != Loop::NONE
-            && frequency >= RARE_IN_LOOP * cfg.blocks[cfg.loops[in_loop].header].frequency;
+        let counts_pressure = LAST && cfg.blocks[block].in_loop != Loop::NONE;
         let units = |vreg: VReg| {
             let class = registers.class(code.vregs[vreg].class);
             (usize::from(class.bank), u32::from(class.width))
@@ -288,7 +311,7 @@ impl Liveness {
             profile.frequency = frequency;
         }
         if counts_pressure {
-            self.pressure[in_loop] = std::array::from_fn(|bank| self.pressure[in_loop][bank].max(peak[bank]));
+            self.peaks[block] = peak;
         }
         self.live_in[block] = self.record(position);
         self.forget();

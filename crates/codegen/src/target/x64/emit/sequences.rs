@@ -1,6 +1,6 @@
 //! Instructions that branch within themselves: traps, division, saturating conversion and the jump table.
 
-use crate::ir::{Edge, TrapCode};
+use crate::ir::TrapCode;
 use crate::machine::emit::Emitter;
 use crate::target::x64::abi::{RAX, RDX};
 use crate::target::x64::encode::{Mem, Rm};
@@ -71,15 +71,9 @@ impl Emitter<'_, X64> {
     }
 
     pub(super) fn emit_switch(&mut self, table: u8, distance: u8, index: u8) {
-        let func = self.func;
-        let first_edge = func.edges(self.block).next().map_or(0, Edge::index);
-        let cases = func.cases(func.inst(func.terminator(self.block)));
-        let labels: smallvec::SmallVec<[_; 64]> =
-            cases.iter().map(|&case| self.edge_label(Edge::new(first_edge + case as usize))).collect();
-        let (&default, listed) = labels.split_last().expect("a switch has a default");
-        self.put_imm(CmpImm, 4, Rm::Reg(index), listed.len() as i32);
+        let (symbol, cases, default) = self.jump_table();
+        self.put_imm(CmpImm, 4, Rm::Reg(index), cases as i32);
         self.buffer.branch(Some(Cond::ABOVE_OR_EQUAL.0), default);
-        let symbol = self.buffer.jump_table(listed.iter().copied());
         self.put(Lea, 8, table, Rm::Symbol(symbol));
         self.put(
             Movsx32,

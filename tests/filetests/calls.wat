@@ -44,15 +44,7 @@
 ;;
 ;; imported:
 ;;     sub rsp, 8
-;;     mov rax, r14
-;;     lea r11, [rax+0xa0]
-;;     cmp r14, [r11+8]
-;;     jne short L2
-;;     call qword ptr [r11]
-;; L1:
-;;     add rsp, 8
-;;     ret
-;; L2:
+;;     lea r11, [r14+0xa0]
 ;;     push r14
 ;;     push r14
 ;;     mov r14, [r11+8]
@@ -61,7 +53,8 @@
 ;;     mov r14, [rsp]
 ;;     mov r15, [r14]
 ;;     add rsp, 0x10
-;;     jmp short L1
+;;     add rsp, 8
+;;     ret
 ;;
 ;; indirect:
 ;;     sub rsp, 8
@@ -103,14 +96,7 @@
 ;;     ret
 ;; L1:
 ;;     sub rsp, 8
-;;     mov rax, r14
-;;     lea r11, [rax+0xa0]
-;;     cmp r14, [r11+8]
-;;     jne short L3
-;;     call qword ptr [r11]
-;; L2:
-;;     ud1 unreachable
-;; L3:
+;;     lea r11, [r14+0xa0]
 ;;     push r14
 ;;     push r14
 ;;     mov r14, [r11+8]
@@ -119,4 +105,4 @@
 ;;     mov r14, [rsp]
 ;;     mov r15, [r14]
 ;;     add rsp, 0x10
-;;     jmp short L2
+;;     ud1 unreachable

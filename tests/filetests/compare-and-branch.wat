@@ -58,10 +58,9 @@
 ;;     ret
 ;;
 ;; float_equal:
-;;     vcmpeqss xmm1, xmm0, xmm1
-;;     vmovd eax, xmm1
-;;     test eax, eax
-;;     je short L1
+;;     vucomiss xmm0, xmm1
+;;     jne short L1
+;;     jp L1
 ;;     vmovss [r15+rdi], xmm0
 ;; L1:
 ;;     ret

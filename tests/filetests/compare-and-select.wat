@@ -71,9 +71,9 @@
 ;;     ret
 ;;
 ;; truth_value:
+;;     xor eax, eax
 ;;     cmp rdi, rsi
 ;;     setge al
-;;     movzx eax, al
 ;;     ret
 
 ;; ==== x86-64-v3
@@ -123,7 +123,7 @@
 ;;     ret
 ;;
 ;; truth_value:
+;;     xor eax, eax
 ;;     cmp rdi, rsi
 ;;     setge al
-;;     movzx eax, al
 ;;     ret

@@ -66,6 +66,7 @@
 ;; L2:
 ;;     ud1 division_by_zero
 ;; L3:
+;;     xor edx, edx
 ;;     neg eax
 ;;     jo short L4
 ;;     jmp short L1
@@ -87,13 +88,13 @@
 ;;     ud1 division_by_zero
 ;; L3:
 ;;     xor edx, edx
+;;     neg rax
 ;;     jmp short L1
 ;;
 ;; div_u_by_10:
 ;;     mov eax, 0xcccccccd
 ;;     imul rdi, rax
-;;     shr rdi, 0x20
-;;     shr edi, 3
+;;     shr rdi, 0x23
 ;;     mov rax, rdi
 ;;     ret
 ;;
@@ -176,10 +177,12 @@
 ;;     ret
 ;;
 ;; i32.clz:
+;;     xor eax, eax
 ;;     lzcnt eax, edi
 ;;     ret
 ;;
 ;; i64.ctz:
+;;     xor eax, eax
 ;;     tzcnt rax, rdi
 ;;     ret
 ;;
@@ -196,6 +199,7 @@
 ;; L2:
 ;;     ud1 division_by_zero
 ;; L3:
+;;     xor edx, edx
 ;;     neg eax
 ;;     jo short L4
 ;;     jmp short L1
@@ -217,13 +221,13 @@
 ;;     ud1 division_by_zero
 ;; L3:
 ;;     xor edx, edx
+;;     neg rax
 ;;     jmp short L1
 ;;
 ;; div_u_by_10:
 ;;     mov eax, 0xcccccccd
 ;;     imul rdi, rax
-;;     shr rdi, 0x20
-;;     shr edi, 3
+;;     shr rdi, 0x23
 ;;     mov rax, rdi
 ;;     ret
 ;;

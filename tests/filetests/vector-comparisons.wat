@@ -65,18 +65,18 @@
 ;;     ret
 ;;
 ;; v128.any_true:
+;;     xor eax, eax
 ;;     ptest xmm0, xmm0
 ;;     setne al
-;;     movzx eax, al
 ;;     ret
 ;;
 ;; i16x8.all_true:
+;;     xor eax, eax
 ;;     xorps xmm1, xmm1
 ;;     pcmpeqw xmm0, xmm1
-;;     pmovmskb eax, xmm0
-;;     test eax, eax
+;;     pmovmskb ecx, xmm0
+;;     test ecx, ecx
 ;;     sete al
-;;     movzx eax, al
 ;;     ret
 ;;
 ;; i8x16.bitmask:
@@ -131,18 +131,18 @@
 ;;     ret
 ;;
 ;; v128.any_true:
+;;     xor eax, eax
 ;;     vptest xmm0, xmm0
 ;;     setne al
-;;     movzx eax, al
 ;;     ret
 ;;
 ;; i16x8.all_true:
+;;     xor eax, eax
 ;;     vxorps xmm1, xmm1, xmm1
 ;;     vpcmpeqw xmm0, xmm0, xmm1
-;;     vpmovmskb eax, xmm0
-;;     test eax, eax
+;;     vpmovmskb ecx, xmm0
+;;     test ecx, ecx
 ;;     sete al
-;;     movzx eax, al
 ;;     ret
 ;;
 ;; i8x16.bitmask:

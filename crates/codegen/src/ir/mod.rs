@@ -3,10 +3,12 @@
 mod builder;
 mod fold;
 pub(crate) mod function;
+pub(crate) mod idioms;
 mod inst;
 pub mod interpret;
 mod known_bits;
 mod op;
+pub(crate) mod ranges;
 mod refold;
 mod text;
 mod types;

@@ -19,6 +19,8 @@ use crate::{Error, Target};
 const PENDING: usize = 1 << 31;
 /// How many instructions may lie between a load and the one that it is folded into.
 const MAX_FOLD_DEPTH: usize = 6;
+/// How far back a rule may look for an instruction to share its work with.
+const NEARBY: usize = 12;
 
 #[derive(Clone, Copy)]
 struct Usage {
@@ -41,11 +43,18 @@ pub(crate) struct Selection<M: Machine> {
     pub insts: Vec<M::Inst>,
     usage: Table<Value, Usage>,
     constants: FxHashMap<SmallVec<[u8; 16]>, VReg>,
+    by_products: FxHashMap<Value, VReg>,
 }
 
 impl<M: Machine> Default for Selection<M> {
     fn default() -> Self {
-        Selection { code: Code::default(), insts: Vec::new(), usage: Table::default(), constants: FxHashMap::default() }
+        Selection {
+            code: Code::default(),
+            insts: Vec::new(),
+            usage: Table::default(),
+            constants: FxHashMap::default(),
+            by_products: FxHashMap::default(),
+        }
     }
 }
 
@@ -58,7 +67,9 @@ pub(crate) struct Selector<'a, M: Machine> {
     block: Block,
     in_loop: bool,
     /// The instruction being selected.
-    root: Value,
+    pub root: Value,
+    /// The instructions before it in its block.
+    before: &'a [Value],
 }
 
 impl<M: Machine> Selection<M> {
@@ -66,9 +77,18 @@ impl<M: Machine> Selection<M> {
         self.code.reset(cfg.blocks.len(), cfg.edges.len());
         self.insts.clear();
         self.constants.clear();
+        self.by_products.clear();
         self.count_uses(func);
-        let mut selector =
-            Selector { func, target, out: self, planner, block: Block::NONE, in_loop: false, root: Value::NONE };
+        let mut selector = Selector {
+            func,
+            target,
+            out: self,
+            planner,
+            block: Block::NONE,
+            in_loop: false,
+            root: Value::NONE,
+            before: &[],
+        };
         for block in cfg.blocks.keys().rev() {
             selector.in_loop = cfg.blocks[block].in_loop != Loop::NONE;
             selector.select_block(block)?;
@@ -141,7 +161,7 @@ impl<M: Machine> Selector<'_, M> {
     fn select_block(&mut self, block: Block) -> Result<(), Error> {
         let func = self.func;
         let first = self.out.insts.len();
-        (self.block, self.root) = (block, func.terminator(block));
+        (self.block, self.root, self.before) = (block, func.terminator(block), func.body(block));
         for edge in func.edges(block) {
             let start = self.out.code.lists.len();
             for &arg in func.edge_args(edge) {
@@ -153,12 +173,13 @@ impl<M: Machine> Selector<'_, M> {
         let terminator = self.root;
         self.out.code.blocks[block].exit = self.in_order(|selector| M::select_exit(selector, terminator));
 
-        for &value in func.body(block).iter().rev() {
-            let Usage { demanded, folded, .. } = self.out.usage[value];
+        while let Some((&value, before)) = self.before.split_last() {
+            self.before = before;
+            let Usage { demanded, folded, vreg, .. } = self.out.usage[value];
             if demanded && folded {
                 return Err(Error::Internal(format!("the load {value:?} was folded but is still needed")));
             }
-            if demanded || !folded && func.inst(value).has_effect() {
+            if demanded && vreg == VReg::NONE || !folded && func.inst(value).has_effect() {
                 self.root = value;
                 self.out.usage[value].vreg = self.in_order(|selector| M::select(selector, value));
             }
@@ -282,10 +303,15 @@ impl<M: Machine> Selector<'_, M> {
         if load.shape.bytes() != bytes || usage.demanded || usage.folded {
             return false;
         }
-        let mut user = usage.user;
+        self.leads_only_to_root(usage.user) && usage.epoch == self.out.usage[self.root].epoch
+    }
+
+    /// Whether `user` is the instruction being selected, or nothing but that one needs it.
+    #[inline]
+    fn leads_only_to_root(&self, mut user: Value) -> bool {
         for _ in 0..MAX_FOLD_DEPTH {
             if user == self.root {
-                return usage.epoch == self.out.usage[user].epoch;
+                return true;
             }
             if user == Value::NONE || !self.has_one_use(user) || self.is_demanded(user) {
                 break;
@@ -304,5 +330,53 @@ impl<M: Machine> Selector<'_, M> {
             self.out.usage[value].folded = true;
             self.def(value)
         })
+    }
+
+    /// As [`Self::fold_load`], for a load that is read `reads` times by instructions which all vanish in this one.
+    #[must_use]
+    pub fn fold_shared_load(&mut self, value: Value, bytes: usize, reads: u8) -> Option<Inst> {
+        let load = self.local(value).filter(|load| load.op == Op::Load && load.shape.bytes() == bytes)?;
+        let epoch = self.out.usage[self.root].epoch;
+        let usage = &mut self.out.usage[value];
+        (usage.uses == reads && usage.epoch == epoch && !usage.demanded && !usage.folded).then(|| {
+            usage.folded = true;
+            load
+        })
+    }
+
+    /// The nearest instruction that `is_wanted`, among the few before the one being selected.
+    pub fn nearby(&self, is_wanted: impl Fn(&Inst) -> bool) -> Option<Value> {
+        self.before.iter().rev().take(NEARBY).copied().find(|&value| is_wanted(self.func.inst(value)))
+    }
+
+    /// A second result that the earlier instruction of `value` must define, such as a division's remainder.
+    pub fn by_product(&mut self, value: Value) -> VReg {
+        self.get(value);
+        let class = M::class_of(self.func.ty(value));
+        let Selection { code, by_products, .. } = &mut *self.out;
+        *by_products.entry(value).or_insert_with(|| code.new_vreg(class))
+    }
+
+    /// The [`Self::by_product`] that the instruction being selected has been asked for.
+    pub fn wanted_by_product(&self) -> Option<VReg> {
+        self.out.by_products.get(&self.root).copied()
+    }
+
+    /// Whether the pure instruction of `value` may be put off until the one being selected, which has `reader` folded
+    /// into it. No other instruction in between reads it.
+    pub fn can_sink(&self, value: Value, reader: Value) -> bool {
+        let reads_it = |&other: &Value| {
+            let inst = self.func.inst(other);
+            inst.operands().contains(&value) || self.func.list_operands(inst).contains(&value)
+        };
+        let mut between = self.before.iter().rev().take(NEARBY).take_while(|&&other| other != value);
+        self.out.usage[value].vreg == VReg::NONE
+            && between.clone().count() < NEARBY.min(self.before.len())
+            && between.all(|other| !reads_it(other) || *other == reader && self.leads_only_to_root(reader))
+    }
+
+    /// Says that the rule has computed `value` itself, after asking [`Self::can_sink`].
+    pub fn sink(&mut self, value: Value, vreg: VReg) {
+        self.define(value, vreg);
     }
 }

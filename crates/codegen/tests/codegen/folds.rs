@@ -6,6 +6,7 @@ use laneway_codegen::ir::{Builder, Function, Lane, Op, SHUFFLE_ANY, SHUFFLE_ZERO
 
 use crate::support::forms::{append, append_shuffle, forms};
 use crate::support::generate::{Size, program};
+use crate::support::idioms::{Example, examples};
 use crate::support::values::{constant, edges, random_arguments, random_datum, random_mask, uniform};
 use crate::support::world::{Allowed, interpret, random_heap};
 use crate::support::{listing, param_types, parse, seeds};
@@ -130,6 +131,13 @@ fn division_by_constants() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn idioms_and_their_near_misses() {
+    for Example { func, lane } in examples(150) {
+        assert_equivalent(&[func], lane, &mut Rng::with_seed(1), 24);
     }
 }
 

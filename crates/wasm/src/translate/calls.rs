@@ -22,9 +22,9 @@ impl Translator<'_> {
                 self.emit_call(direct, Callee { index, restores_context }, None, ty);
             }
             None => {
-                // An import never has our context, so the call restores that in any case.
+                // An import never has our context, so there is no need to ask whether it has.
                 let record = self.function_record(function);
-                self.emit_call(through_record, Callee::default(), Some(record), ty);
+                self.emit_call(through_record, Callee { index: 0, restores_context: true }, Some(record), ty);
             }
         }
     }

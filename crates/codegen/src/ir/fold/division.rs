@@ -19,7 +19,13 @@ fn reciprocal(divisor: u64, bits: u32, precision: u32) -> (u128, u32) {
 
 impl Builder {
     pub(super) fn fold_division(&mut self, inst: &mut Inst) -> Option<Value> {
-        let Inst { op, shape, args: [dividend, divisor, _], .. } = *inst;
+        let Inst { shape, args: [dividend, divisor, _], .. } = *inst;
+        if matches!(inst.op, Op::SDiv | Op::SRem)
+            && [divisor, dividend].iter().all(|&x| self.func.is_non_negative(x, shape))
+        {
+            inst.op = if inst.op == Op::SDiv { Op::UDiv } else { Op::URem };
+        }
+        let op = inst.op;
         let bits = self.func.constant(divisor)?;
         let signed = shape.lane.signed(bits);
         if op == Op::URem && bits.is_power_of_two() {

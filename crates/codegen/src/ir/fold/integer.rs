@@ -1,5 +1,6 @@
 //! Folding of integer arithmetic and of scalar casts.
 
+use crate::ir::ranges::Range;
 use crate::ir::{Builder, Inst, Lane, Op, Shape, Value};
 
 fn evaluate(op: Op, lane: Lane, a: u64, b: u64) -> Option<u64> {
@@ -45,6 +46,19 @@ impl Builder {
             Op::And if self.func.possible_bits(a, shape) & !right == 0 => Some(a),
             Op::Xor if right == lane.ones() => Some(self.unary(Op::Not, shape, a)),
             Op::Sub if !shape.is_vector() => Some(self.binary_imm(Op::Add, shape, a, right.wrapping_neg())),
+            Op::Shl | Op::SShr | Op::UShr if self.def(a).op == op => self.fold_two_shifts(inst),
+            Op::UShr if shape.is_vector() => self.fold_average(inst),
+            Op::SShr => {
+                // Shifting up and down again extends a sign that may be there already.
+                let source = self.func.shifted(a, Op::Shl, shape, right as u32 % lane.bits())?;
+                let limit = 1 << (lane.bits() - 1 - right as u32 % lane.bits());
+                self.func.range(source, shape, true).is_within(Range { low: -limit, high: limit - 1 }).then_some(source)
+            }
+            // The shift can then join an addition or an address.
+            Op::Mul if !shape.is_vector() && matches!(right, 6 | 10 | 12 | 18 | 20 | 24 | 36 | 40 | 72) => {
+                let odd = self.binary_imm(Op::Mul, shape, a, right >> right.trailing_zeros());
+                Some(self.binary_imm(Op::Shl, shape, odd, right.trailing_zeros().into()))
+            }
             Op::Mul if right.is_power_of_two() => Some(self.binary_imm(Op::Shl, shape, a, right.ilog2().into())),
             _ => None,
         }
@@ -60,8 +74,17 @@ impl Builder {
             Op::Sub if self.func.uniform_constant(a, shape) == Some(0) => Some(self.unary(Op::Neg, shape, b)),
             Op::And if right.op == Op::Not => Some(self.binary(Op::AndNot, shape, a, right.args[0])),
             Op::And if left.op == Op::Not => Some(self.binary(Op::AndNot, shape, b, left.args[0])),
+            Op::Add | Op::Or if shape == Shape::I64 => self.fold_wide_product(inst),
+            Op::Add if shape.is_vector() => self.fold_pair_sum(inst),
+            Op::Sub if shape.is_vector() => self.fold_average(inst),
             _ => None,
         }
+    }
+
+    fn fold_two_shifts(&mut self, outer: &Inst) -> Option<Value> {
+        let inner = *self.func.as_op(outer.args[0], outer.op, outer.shape)?;
+        let count = self.func.shift_count(&inner)? + self.func.shift_count(outer)?;
+        (count < outer.shape.lane.bits()).then(|| self.binary_imm(outer.op, outer.shape, inner.args[0], count.into()))
     }
 
     /// A shift takes its count modulo the lane's bits, so masking the count first does nothing.
@@ -88,6 +111,7 @@ impl Builder {
                 *inst = Inst { shape: inst.shape, ..inner };
                 None
             }
+            (Op::SExtend, _) => self.fold_sign_extension(inst),
             _ => None,
         }
     }

@@ -1,6 +1,8 @@
 //! Folding of comparisons and selects. Wasm holds truth values in integers; these rules give them back to bools and
 //! masks.
 
+use smallvec::SmallVec;
+
 use crate::ir::{Builder, Inst, IntCond, Lane, Op, Shape, Value};
 
 fn holds(cond: IntCond, lane: Lane, a: u64, b: u64) -> bool {
@@ -35,7 +37,8 @@ impl Builder {
                 let keeps_meaning = cond.is_unsigned() || matches!(cond, IntCond::Eq | IntCond::Ne);
                 return keeps_meaning.then(|| self.icmp_imm(cond, Shape::I32, inner.args[0], right));
             }
-            _ => return None,
+            _ if shape.is_vector() => return None,
+            _ => return self.fold_known_order(inst, right),
         };
         match (holds(cond, shape.lane, when_true, right), holds(cond, shape.lane, 0, right)) {
             (true, false) => Some(inner.args[0]),
@@ -52,6 +55,11 @@ impl Builder {
             (Op::Select, Op::BoolConst) => Some(if test.imm != 0 { if_true } else { if_false }),
             (Op::Select, Op::MaskNot) | (Op::BitSelect, Op::Not) => {
                 Some(self.ternary(inst.op, inst.shape, test.args[0], if_false, if_true))
+            }
+            (Op::Select, Op::FCmp) => self.fold_saturating_cast(inst, &test),
+            (Op::BitSelect, Op::VectorConst) if test.shape == Shape::I8X16 && self.func.is_byte_mask(cond) => {
+                let entries = self.func.bytes(&test).iter().zip(0..).map(|(&byte, position)| position + (!byte & 16));
+                Some(self.shuffle(if_true, if_false, &entries.collect::<SmallVec<[u8; 16]>>()))
             }
             (Op::BitSelect, Op::MaskSExtend) => {
                 Some(self.ternary(Op::Blend, test.shape, test.args[0], if_true, if_false))

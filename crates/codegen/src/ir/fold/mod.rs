@@ -6,10 +6,13 @@
 //! - A rule never removes or moves a trap, and looks only at operands: their uses are not known yet.
 //! - An identity holds for lanes or floats only once a test has shown it. There is none for float arithmetic.
 
+mod bounds;
 mod division;
 mod integer;
 mod masks;
+mod pairs;
 mod vector;
+mod wide;
 
 use super::{Builder, Effect, Inst, Op, Value};
 
@@ -26,9 +29,11 @@ impl Builder {
             Op::Select | Op::BitSelect => self.fold_select(inst),
             Op::MaskNot | Op::MaskAny | Op::MaskAll | Op::MaskUExtend | Op::MaskTruncate => self.fold_mask(inst),
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.fold_division(inst),
-            Op::Splat | Op::Extract | Op::Insert | Op::Shuffle | Op::Swizzle | Op::SwizzleRelaxed => {
-                self.fold_lanes(inst)
-            }
+            Op::SMin | Op::SMax | Op::UMin | Op::UMax => self.fold_extremum(inst),
+            Op::SNarrow | Op::UNarrow => self.fold_narrow(inst),
+            Op::SExtend | Op::SExtendHigh if inst.shape.is_vector() => self.fold_sign_extension(inst),
+            Op::Shuffle => self.fold_partial_negation(inst).or_else(|| self.fold_lanes(inst)),
+            Op::Splat | Op::Extract | Op::Insert | Op::Swizzle | Op::SwizzleRelaxed => self.fold_lanes(inst),
             Op::SExtend | Op::UExtend | Op::Wrap | Op::Bitcast if !inst.shape.is_vector() => self.fold_cast(inst),
             Op::And | Op::Or | Op::Xor | Op::Not => self.fold_mask_logic(inst).or_else(|| self.fold_integer(inst)),
             Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::SShr | Op::UShr | Op::Rotl | Op::Rotr => {

@@ -2,6 +2,7 @@
 
 use super::X64;
 use super::features::Feature;
+use super::inst::Cond;
 use super::table::{Files, Form, Immediate, Memory, Opcode, Wide};
 use crate::Error;
 use crate::link::Symbol;
@@ -155,7 +156,14 @@ const NOPS: [&[u8]; 9] = [
 
 impl Branches for X64 {
     fn branch_bytes(condition: Option<u8>, long: bool) -> u32 {
-        if long { 5 + u32::from(condition.is_some()) } else { 2 }
+        match condition {
+            Some(condition) if Cond(condition).is_compound() => {
+                let skips = Cond(condition) != Cond::FLOATS_DIFFER;
+                X64::branch_bytes(Some(0), long && !skips) + X64::branch_bytes(Some(0), true)
+            }
+            _ if long => 5 + u32::from(condition.is_some()),
+            _ => 2,
+        }
     }
 
     fn is_near(distance: i64) -> bool {
@@ -163,6 +171,16 @@ impl Branches for X64 {
     }
 
     fn write_branch(out: &mut Vec<u8>, condition: Option<u8>, long: bool, distance: i64) {
+        if let Some(cond) = condition.map(Cond).filter(|cond| cond.is_compound()) {
+            // Only the first of the two branches is known to be in reach.
+            let (start, bytes) = (out.len(), X64::branch_bytes(condition, long));
+            let (first, long, first_distance, second) = match cond {
+                Cond::FLOATS_DIFFER => (Cond::NOT_EQUAL, long, distance, Cond::PARITY),
+                _ => (Cond::PARITY, false, bytes.into(), Cond::EQUAL),
+            };
+            X64::write_branch(out, Some(first.0), long, first_distance);
+            return X64::write_branch(out, Some(second.0), true, distance - (out.len() - start) as i64);
+        }
         let displacement = (distance - i64::from(X64::branch_bytes(condition, long))) as i32;
         match (condition, long) {
             (None, false) => out.push(0xeb),

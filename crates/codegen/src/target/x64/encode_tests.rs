@@ -92,7 +92,8 @@ fn expected_operands(fields: Fields, vex: bool, immediate_bytes: u8) -> Vec<Oper
         Rm::Symbol(_) => Operand::Symbol,
     };
     let mut operands = match (row.form, fields.opcode) {
-        (_, Shlx | Sarx | Shrx) => vec![reg, rm, vvvv],
+        (_, ShldCl | ShrdCl) => vec![rm, reg, Operand::General(1)],
+        (_, Shlx | Sarx | Shrx | Bextr | Bzhi) => vec![reg, rm, vvvv],
         (_, RolCl | RorCl | ShlCl | ShrCl | SarCl) => vec![rm, Operand::General(1)],
         (Form::Out, _) | (_, Test | Bt) => vec![rm, reg],
         (Form::Blend, _) if vex => return vec![reg, vvvv, rm, Operand::Vector(fields.imm as u8 >> 4)],
@@ -212,7 +213,7 @@ fn addresses() -> Vec<Rm> {
 /// The register form of a scalar move merges two registers, so it is never emitted.
 fn has_register_form(opcode: Opcode) -> bool {
     use Opcode::*;
-    !matches!(opcode, Lea | Movss | MovssStore | Movsd | MovsdStore)
+    !matches!(opcode, Lea | Movbe | MovbeStore | Movss | MovssStore | Movsd | MovsdStore)
 }
 
 /// Whether the line serves a target with these features. The variable blends have lines of their own for VEX.

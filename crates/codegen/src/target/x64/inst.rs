@@ -16,10 +16,16 @@ impl Cond {
     pub const ABOVE: Cond = Cond(7);
     pub const SIGN: Cond = Cond(8);
     pub const PARITY: Cond = Cond(10);
+    /// Not equal, or parity: it and its inverse are no conditions of the CPU's, and take two branches or moves.
+    pub const FLOATS_DIFFER: Cond = Cond(17);
 
     pub fn of(cond: IntCond) -> Cond {
         // In the order of `IntCond`: eq, ne, then lt, ge, gt, le, signed and unsigned.
         Cond([4, 5, 12, 13, 15, 14, 2, 3, 7, 6][cond as usize])
+    }
+
+    pub fn is_compound(self) -> bool {
+        self.0 | 1 == Cond::FLOATS_DIFFER.0
     }
 
     pub fn inverse(self) -> Cond {
@@ -69,12 +75,18 @@ pub(crate) enum Inst {
         imm: i32,
         address: Option<Addressing>,
     },
-    /// Sets the zero flag from a register, unless the instruction that computed it has.
+    /// Sets the zero and sign flags from a register, unless the instruction that computed it has.
     TestZero {
         size: u8,
     },
-    /// Defines 1 if the condition holds, else 0.
+    /// Defines zero, and destroys the flags.
+    Clear,
+    /// Makes a tied zero 1 if the condition holds.
     SetBool(Cond),
+    /// Reverses the bytes of a tied register.
+    ByteSwap {
+        size: u8,
+    },
     /// Overwrites a tied float or vector with the last operand if the condition holds.
     MoveIf(Cond),
     TrapIf(Cond, TrapCode),
@@ -82,7 +94,8 @@ pub(crate) enum Inst {
     Divide {
         size: u8,
         signed: bool,
-        remainder: bool,
+        traps_on_overflow: bool,
+        may_be_zero: bool,
     },
     /// Truncates a float to a signed integer, saturating.
     TruncateSaturating {
@@ -100,6 +113,10 @@ pub(crate) enum Inst {
     },
     Return,
     /// Jumps through a table, given two temporaries and the index.
-    Switch,
+    Switch {
+        in_range: bool,
+    },
+    /// Finds a switch's case by comparing the index.
+    Search,
     Trap(TrapCode),
 }

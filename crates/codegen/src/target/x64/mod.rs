@@ -46,7 +46,7 @@ pub(crate) struct X64;
 
 impl Machine for X64 {
     type Inst = Inst;
-    type Peephole = emit::ZeroFlag;
+    type Peephole = emit::Flags;
 
     const ENTRY: Inst = Inst::Entry;
     const RETURN: Inst = Inst::Return;
@@ -86,9 +86,13 @@ impl Machine for X64 {
     }
 
     fn reads_flags(inst: &Inst) -> bool {
+        use table::Opcode::*;
         matches!(
             inst,
-            Inst::Line { opcode: table::Opcode::Cmov, .. } | Inst::SetBool(_) | Inst::MoveIf(_) | Inst::TrapIf(..)
+            Inst::Line { opcode: Cmov | Adc | AdcImm | Sbb | SbbImm, .. }
+                | Inst::SetBool(_)
+                | Inst::MoveIf(_)
+                | Inst::TrapIf(..)
         )
     }
 

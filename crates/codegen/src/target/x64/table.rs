@@ -30,7 +30,7 @@ pub(super) enum Form {
     Blend,
     /// Sets the flags from `reg` and `rm`.
     Compare,
-    /// Writes `reg`, or what is computed from it, to `rm`.
+    /// Writes `reg`, or what is computed from it, to `rm`. With a tied result, `rm = op(rm, reg)`.
     Out,
     /// `rm = op(rm)`. With VEX, the result goes to `vvvv`.
     Modify,
@@ -228,6 +228,10 @@ instructions! {
     And          "and"          Binary  Gg "23 w C"              Sse2   Size;
     Sub          "sub"          Binary  Gg "2B w"                Sse2   Size;
     Xor          "xor"          Binary  Gg "33 w C"              Sse2   Size;
+    Adc          "adc"          Binary  Gg "13 w C"              Sse2   Size;
+    Sbb          "sbb"          Binary  Gg "1B w"                Sse2   Size;
+    AdcImm       "adc"          Modify  Gg "81 /2 is w b"        Sse2   Size;
+    SbbImm       "sbb"          Modify  Gg "81 /3 is w b"        Sse2   Size;
     AddTo        "add"          Out     Gg "01 w b"              Sse2   Size;
     OrTo         "or"           Out     Gg "09 w b"              Sse2   Size;
     AndTo        "and"          Out     Gg "21 w b"              Sse2   Size;
@@ -243,6 +247,10 @@ instructions! {
     Test         "test"         Compare Gg "85 w b"              Sse2   Size;
     TestImm      "test"         Single  Gg "F7 /0 iz w b"        Sse2   Size;
     Bt           "bt"           Compare Gg "0F A3 w"             Sse2   No;
+    BtImm        "bt"           Single  Gg "0F BA /4 ib w"       Sse2   Size;
+    Bts          "bts"          Out     Gg "0F AB w"             Sse2   No;
+    Btr          "btr"          Out     Gg "0F B3 w"             Sse2   No;
+    Btc          "btc"          Out     Gg "0F BB w"             Sse2   No;
     BtcImm       "btc"          Modify  Gg "0F BA /7 ib w"       Sse2   Size;
     Not          "not"          Modify  Gg "F7 /2 w"             Sse2   Size;
     Neg          "neg"          Modify  Gg "F7 /3 w"             Sse2   Size;
@@ -261,6 +269,9 @@ instructions! {
     ShlCl        "shl"          Modify  Gg "D3 /4 w"             Sse2   Size;
     ShrCl        "shr"          Modify  Gg "D3 /5 w"             Sse2   Size;
     SarCl        "sar"          Modify  Gg "D3 /7 w"             Sse2   Size;
+    ShldImm      "shld"         Out     Gg "0F A4 ib w"          Sse2   No;
+    ShldCl       "shld"         Out     Gg "0F A5 w"             Sse2   No;
+    ShrdCl       "shrd"         Out     Gg "0F AD w"             Sse2   No;
     Cmov         "cmov"         Binary  Gg "0F 40 cc w C"        Sse2   Size;
     Set          "set"          Single  Gg "0F 90 /0 cc"         Sse2   Bytes(1);
     Bsf          "bsf"          Unary   Gg "0F BC w"             Sse2   Size;
@@ -273,6 +284,12 @@ instructions! {
     Andn         "andn"         Binary  Gg "0F 38 F2 w VEX"      Bmi1   Size;
     Blsr         "blsr"         Modify  Gg "0F 38 F3 /1 w VEX"   Bmi1   Size;
     Blsi         "blsi"         Modify  Gg "0F 38 F3 /3 w VEX"   Bmi1   Size;
+    Blsmsk       "blsmsk"       Modify  Gg "0F 38 F3 /2 w VEX"   Bmi1   Size;
+    Bextr        "bextr"        Binary  Gg "0F 38 F7 w VEX"      Bmi1   Size;
+    Bzhi         "bzhi"         Binary  Gg "0F 38 F5 w VEX"      Bmi2   Size;
+    Mulx         "mulx"         Binary  Gg "F2 0F 38 F6 w VEX"   Bmi2   Size;
+    Movbe        "movbe"        Unary   Gg "0F 38 F0 w"          Movbe  Size;
+    MovbeStore   "movbe"        Out     Gg "0F 38 F1 w"          Movbe  Size;
     Shlx         "shlx"         Binary  Gg "66 0F 38 F7 w VEX"   Bmi2   Size;
     Sarx         "sarx"         Binary  Gg "F3 0F 38 F7 w VEX"   Bmi2   Size;
     Shrx         "shrx"         Binary  Gg "F2 0F 38 F7 w VEX"   Bmi2   Size;

@@ -5,6 +5,7 @@ use laneway_codegen::ir::Lane;
 
 use super::Bench;
 use crate::support::generate::{Size, program};
+use crate::support::idioms::{Example, examples};
 use crate::support::values::random_arguments;
 use crate::support::world::random_heap;
 use crate::support::{param_types, seeds};
@@ -36,4 +37,15 @@ fn small_programs() {
 #[test]
 fn large_programs_under_register_pressure() {
     check(Size::LARGE, 250);
+}
+
+#[test]
+fn idioms_and_their_near_misses() {
+    let mut bench = Bench::new();
+    for Example { func, lane } in examples(100) {
+        let (mut rng, params) = (Rng::with_seed(1), param_types(&func));
+        let inputs = [(); 32].map(|()| (random_arguments(&mut rng, &params), random_heap(&mut rng)));
+        bench.check("an idiom", &[func.refolded().unwrap()], &inputs, lane);
+    }
+    bench.finish();
 }

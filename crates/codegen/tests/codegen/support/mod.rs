@@ -2,6 +2,7 @@
 
 pub mod forms;
 pub mod generate;
+pub mod idioms;
 pub mod values;
 pub mod world;
 

@@ -1,6 +1,6 @@
 //! Frames, calls and returns.
 
-use super::ZeroFlag;
+use super::Flags;
 use crate::abi::{CONTEXT_HEAP_BASE, NATIVE_STACK_BYTES, RECORD_CODE, RECORD_CONTEXT};
 use crate::ir::Callee;
 use crate::link::Symbol;
@@ -76,7 +76,7 @@ impl Emitter<'_, X64> {
     fn transfer_directly(&mut self, opcode: u8, callee: Callee) {
         self.buffer.bytes.push(opcode);
         self.buffer.reference(Symbol::Function(callee.index), 4);
-        self.peephole = ZeroFlag::default();
+        self.peephole = Flags::Unknown;
     }
 
     /// Makes the context at `source` the current one.

@@ -1,41 +1,33 @@
 //! Emits allocated instructions and the allocator's moves.
 
 mod calls;
+mod flags;
 mod sequences;
+mod switch;
 
 use super::X64;
 use super::abi::{self, CONTEXT, GENERAL, HEAP, RSP, number};
 use super::encode::{Fields, Mem, Rm, encode, encode_short};
 use super::inst::{Addressing, Cond, Inst, Origin};
+use super::table::Form;
 use super::table::Opcode::{self, *};
-use super::table::{Files, Form};
 use crate::link::Symbol;
-use crate::machine::code::{Constant, Operand};
+use crate::machine::code::{Constant, Operand, Role};
 use crate::machine::emit::Emitter;
 use crate::regalloc::{Location, Move};
 
 pub(super) use calls::frame_depth;
+pub(super) use flags::Flags;
 
 const MOV_IMMEDIATE: u8 = 0xb8;
-
-/// The register whose being zero the zero flag tells, and the size at which it was computed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ZeroFlag(Option<(u8, u8)>);
 
 impl Emitter<'_, X64> {
     #[inline]
     fn put_fields(&mut self, fields: Fields) {
-        encode(self.buffer, self.target.features, fields);
-        let Fields { opcode, size, reg, vvvv, rm, .. } = fields;
-        self.peephole = match (opcode, rm) {
-            (Add | Sub | And | Or | Xor | Andn, _) => ZeroFlag(Some((reg, size))),
-            (AddImm | SubImm | AndImm | OrImm | XorImm | Neg, Rm::Reg(reg)) => ZeroFlag(Some((reg, size))),
-            (Blsr | Blsi, _) => ZeroFlag(Some((vvvv, size))),
-            (Mov | Lea | Movzx8 | Movzx16, _) if self.peephole.0.is_some_and(|(tested, _)| tested != reg) => return,
-            (MovStore | MovImm, Rm::Mem(_)) => return,
-            _ if opcode.row().files == Files::Xx && opcode.row().form != Form::Compare => return,
-            _ => ZeroFlag(None),
-        };
+        if let Some(flags) = self.peephole.after(&fields) {
+            self.peephole = flags;
+            encode(self.buffer, self.target.features, fields);
+        }
     }
 
     /// Emits a line whose result, if it has one, replaces its first source.
@@ -84,14 +76,13 @@ impl Emitter<'_, X64> {
         match *inst {
             Inst::Line { opcode, size, imm, address } => self.emit_line(opcode, size, imm, address, operands),
             Inst::TestZero { size } => match self.rm(None, operands) {
-                Rm::Reg(reg) if self.peephole == ZeroFlag(Some((reg, size))) => {}
+                Rm::Reg(reg) if self.peephole == (Flags::Result { reg, size }) => {}
                 Rm::Reg(reg) => self.put(Test, size, reg, Rm::Reg(reg)),
                 memory => self.put_imm(CmpImm, size, memory, 0),
             },
-            Inst::SetBool(cond) => {
-                self.put_imm(Set, 1, Rm::Reg(reg(0)), cond.0.into());
-                self.put(Movzx8, 4, reg(0), Rm::Reg(reg(0)));
-            }
+            Inst::Clear => self.emit_int(reg(0), 0, false),
+            Inst::SetBool(cond) => self.put_imm(Set, 1, Rm::Reg(reg(0)), cond.0.into()),
+            Inst::ByteSwap { size } => self.emit_byte_swap(size, reg(0)),
             Inst::MoveIf(cond) => {
                 let skip = self.buffer.new_label();
                 self.buffer.branch(Some(cond.inverse_if(!self.code.insts[self.inst].commuted).0), skip);
@@ -100,13 +91,14 @@ impl Emitter<'_, X64> {
                 self.bind(skip);
             }
             Inst::TrapIf(cond, code) => self.trap_if(cond, code),
-            Inst::Divide { size, signed, .. } => self.emit_divide(size, signed, reg(3)),
+            Inst::Divide { size, signed, may_be_zero, .. } => self.emit_divide(size, signed, may_be_zero, reg(3)),
             Inst::TruncateSaturating { size, from_double } => self.emit_truncate(size, from_double, reg(0), reg(1)),
             Inst::Entry => {}
             Inst::Call { kind, callee } => self.emit_call(kind, callee),
             Inst::TailCall { kind, callee } => self.emit_tail_call(kind, callee),
             Inst::Return => self.emit_return(),
-            Inst::Switch => self.emit_switch(reg(0), reg(1), reg(2)),
+            Inst::Switch { in_range } => self.emit_switch(in_range, reg(0), reg(1), reg(2)),
+            Inst::Search => self.emit_search(reg(0)),
             Inst::Trap(code) => self.emit_trap(code),
         }
     }
@@ -114,7 +106,7 @@ impl Emitter<'_, X64> {
     pub(super) fn emit_slow(&mut self, inst: &Inst, operands: &[Operand]) {
         let reg = |position: usize| number(operands[position].reg);
         match *inst {
-            Inst::Divide { size, remainder, .. } => self.emit_divide_by_minus_one(size, remainder),
+            Inst::Divide { size, traps_on_overflow, .. } => self.emit_divide_by_minus_one(size, traps_on_overflow),
             Inst::TruncateSaturating { size, from_double } => self.emit_saturation(size, from_double, reg(0), reg(1)),
             Inst::Call { .. } => self.emit_foreign_call(),
             _ => unreachable!("{inst:?} has no slow path"),
@@ -133,6 +125,7 @@ impl Emitter<'_, X64> {
                 (field(0), field(1), 3)
             }
             Form::Out if address.is_some() => (field(0), 0, 1),
+            Form::Out if operands[0].role == Role::TiedDef => (field(2), 0, 1),
             Form::Out => (field(1), 0, 0),
             Form::Modify if address.is_none() => (0, field(0), 1),
             Form::Modify | Form::Single => (0, 0, 0),
@@ -140,6 +133,10 @@ impl Emitter<'_, X64> {
         let rm = self.rm(address, &operands[rm_from..]);
         match (opcode, rm) {
             (Cmov, _) => imm = Cond(imm as u8).inverse_if(self.code.insts[self.inst].commuted).0.into(),
+            // On many Intel cores these wait for the old value of their result.
+            (Popcnt | Lzcnt | Tzcnt, _) if operands[1..].iter().all(|source| source.reg != operands[0].reg) => {
+                self.emit_int(reg, 0, false)
+            }
             // An addition in place is shorter, runs on more ports and sets the flags.
             (Lea, Rm::Mem(Mem { base: Some(base), index: None, displacement, .. })) if base == reg => {
                 return self.put_imm(AddImm, size, Rm::Reg(reg), displacement);
@@ -189,7 +186,7 @@ impl Emitter<'_, X64> {
             _ => {
                 encode_short(self.buffer, MOV_IMMEDIATE, wide, reg);
                 self.buffer.bytes.extend_from_slice(&bits.to_le_bytes()[..if wide { 8 } else { 4 }]);
-                self.peephole.0.take_if(|(tested, _)| *tested == reg);
+                self.peephole = self.peephole.without(reg);
             }
         }
     }

@@ -1,16 +1,20 @@
-//! Instructions that branch within themselves: traps, division, saturating conversion and the jump table.
+//! Instructions that branch within themselves: traps, division and saturating conversion. Also the byte swap, which
+//! has no line in the table.
 
 use crate::ir::TrapCode;
 use crate::machine::emit::Emitter;
 use crate::target::x64::abi::{RAX, RDX};
-use crate::target::x64::encode::{Mem, Rm};
+use crate::target::x64::encode::Rm;
 use crate::target::x64::inst::Cond;
 use crate::target::x64::table::Opcode::*;
 use crate::target::x64::{TRAP_PREFIX, X64};
 
 /// Sign-extends `eax` into `edx`; with `REX.W`, `rax` into `rdx`.
 const CDQ: u8 = 0x99;
+const REX: u8 = 0x40;
 const REX_W: u8 = 0x48;
+/// After `0F`, with the register added.
+const BSWAP: u8 = 0xc8;
 
 impl Emitter<'_, X64> {
     pub(in crate::target::x64) fn emit_trap(&mut self, code: TrapCode) {
@@ -23,9 +27,11 @@ impl Emitter<'_, X64> {
         self.buffer.branch(Some(cond.0), label);
     }
 
-    pub(super) fn emit_divide(&mut self, size: u8, signed: bool, divisor: u8) {
-        self.put(Test, size, divisor, Rm::Reg(divisor));
-        self.trap_if(Cond::EQUAL, TrapCode::DivisionByZero);
+    pub(super) fn emit_divide(&mut self, size: u8, signed: bool, may_be_zero: bool, divisor: u8) {
+        if may_be_zero {
+            self.put(Test, size, divisor, Rm::Reg(divisor));
+            self.trap_if(Cond::EQUAL, TrapCode::DivisionByZero);
+        }
         if !signed {
             self.put(Xor, 4, RDX.0, Rm::Reg(RDX.0));
             return self.put(Div, size, 0, Rm::Reg(divisor));
@@ -39,13 +45,20 @@ impl Emitter<'_, X64> {
     }
 
     /// The CPU faults on the least value divided by -1, even where only the remainder is wanted.
-    pub(super) fn emit_divide_by_minus_one(&mut self, size: u8, remainder: bool) {
-        if remainder {
-            self.put(Xor, 4, RDX.0, Rm::Reg(RDX.0));
-        } else {
-            self.put(Neg, size, 0, Rm::Reg(RAX.0));
+    pub(super) fn emit_divide_by_minus_one(&mut self, size: u8, traps_on_overflow: bool) {
+        self.put(Xor, 4, RDX.0, Rm::Reg(RDX.0));
+        self.put(Neg, size, 0, Rm::Reg(RAX.0));
+        if traps_on_overflow {
             self.trap_if(Cond::OVERFLOW, TrapCode::IntegerOverflow);
         }
+    }
+
+    pub(super) fn emit_byte_swap(&mut self, size: u8, reg: u8) {
+        if size == 8 || reg >= 8 {
+            self.buffer.bytes.push(if size == 8 { REX_W } else { REX } | reg >> 3);
+        }
+        self.buffer.bytes.extend([0x0f, BSWAP | reg & 7]);
+        self.peephole = self.peephole.without(reg);
     }
 
     pub(super) fn emit_truncate(&mut self, size: u8, from_double: bool, result: u8, float: u8) {
@@ -68,20 +81,5 @@ impl Emitter<'_, X64> {
         self.buffer.branch(Some(Cond::PARITY.inverse().0), is_number);
         self.put(Xor, 4, result, Rm::Reg(result));
         self.bind(is_number);
-    }
-
-    pub(super) fn emit_switch(&mut self, table: u8, distance: u8, index: u8) {
-        let (symbol, cases, default) = self.jump_table();
-        self.put_imm(CmpImm, 4, Rm::Reg(index), cases as i32);
-        self.buffer.branch(Some(Cond::ABOVE_OR_EQUAL.0), default);
-        self.put(Lea, 8, table, Rm::Symbol(symbol));
-        self.put(
-            Movsx32,
-            8,
-            distance,
-            Rm::Mem(Mem { base: Some(table), index: Some(index), scale: 2, displacement: 0 }),
-        );
-        self.put(Add, 8, distance, Rm::Reg(table));
-        self.put(JmpTo, 8, 0, Rm::Reg(distance));
     }
 }

@@ -1,10 +1,17 @@
 //! Branches, calls and traps.
 
+use std::ops::Range;
+
 use super::Selector;
-use crate::ir::{self, Op, Value};
+use super::address::Address;
+use crate::ir::{self, Op, Shape, Value};
 use crate::machine::code::{Exit, Kind, Operand, Role};
 use crate::target::x64::abi::{CALLEE, GENERAL};
-use crate::target::x64::inst::{CallKind, Inst};
+use crate::target::x64::inst::{CallKind, Cond, Inst, Origin};
+use crate::target::x64::table::Opcode::{CmpImm, Lea};
+
+/// Up to so many runs of cases, branches are cheaper than a jump through a table.
+const MAX_SEARCHED_RUNS: usize = 3;
 
 impl Selector<'_> {
     pub(super) fn select_effect(&mut self, inst: &ir::Inst) {
@@ -36,15 +43,44 @@ impl Selector<'_> {
         match inst.op {
             Op::Jump => return Exit::Jump,
             Op::Branch => return Exit::Branch(self.flags(inst.args[0]).0),
-            Op::Switch => {
-                let [table, distance] = [(); 2].map(|()| Operand::new(Role::EarlyDef, self.new_vreg(GENERAL)));
-                let index = Operand::read(self.get(inst.args[0]));
-                self.emit(Inst::Switch, Kind::Plain, &[table, distance, index]);
-            }
+            Op::Switch => return self.select_switch(&inst),
             Op::Return => self.select_return(&inst),
             Op::Trap => self.emit(Inst::Trap(inst.trap_code()), Kind::Plain, &[]),
             _ => self.select_any_call(&inst),
         }
         Exit::Done
+    }
+
+    fn select_switch(&mut self, switch: &ir::Inst) -> Exit {
+        let (func, index) = (self.func, switch.args[0]);
+        let (cases, runs) = (func.cases(switch), func.case_runs(switch));
+        let mut listed = runs.clone().filter(|(_, case)| Some(case) != cases.last());
+        if let (Some((run, case)), None) = (listed.next(), listed.next())
+            && cases.iter().all(|&case| case < 2)
+        {
+            return Exit::Branch(self.test_range(index, run).inverse_if(case == 1).0);
+        }
+        let operand = Operand::read(self.get(index));
+        if runs.take(MAX_SEARCHED_RUNS + 1).count() <= MAX_SEARCHED_RUNS {
+            self.emit(Inst::Search, Kind::Plain, &[operand]);
+        } else {
+            let [table, distance] = [(); 2].map(|()| Operand::new(Role::EarlyDef, self.new_vreg(GENERAL)));
+            let in_range = func.range(index, Shape::I32, false).high < cases.len() as i128 - 1;
+            self.emit(Inst::Switch { in_range }, Kind::Plain, &[table, distance, operand]);
+        }
+        Exit::Done
+    }
+
+    /// Gives the condition that holds if `index` is in `range`.
+    fn test_range(&mut self, index: Value, range: Range<u32>) -> Cond {
+        let mut index = self.get(index);
+        if range.len() == 1 {
+            self.line(CmpImm, 4, range.start as i32, &[], index.into());
+            return Cond::EQUAL;
+        } else if range.start != 0 {
+            index = self.unary(Lea, 4, Address::at(Origin::Zero, index, -(range.start as i32)));
+        }
+        self.line(CmpImm, 4, range.len() as i32, &[], index.into());
+        Cond::BELOW
     }
 }

@@ -4,7 +4,7 @@ use super::address::Address;
 use super::{Selector, size_of};
 use crate::ir::{self, Lane, Op, Shape, Value};
 use crate::machine::code::{Kind, Operand, Role, VReg};
-use crate::target::x64::abi::{GENERAL, RAX, RCX, RDX};
+use crate::target::x64::abi::{GENERAL, RCX};
 use crate::target::x64::features::Feature;
 use crate::target::x64::inst::{Cond, Inst, Origin};
 use crate::target::x64::table::Opcode::{self, *};
@@ -13,30 +13,31 @@ impl Selector<'_> {
     pub(super) fn select_integer(&mut self, inst: &ir::Inst) -> VReg {
         let ([a, b, _], shape, size) = (inst.args, inst.shape, size_of(inst.shape));
         let bits = shape.lane.bits();
+        if matches!(inst.op, Op::Add | Op::Sub)
+            && let Some(result) = self.with_carry(inst)
+        {
+            return result;
+        }
         match inst.op {
             Op::Add
                 if self.can_fold(a, Add, size) && self.immediate(b, size).is_none() || self.can_fold(b, Add, size) =>
             {
                 self.binary(Add, size, a, b)
             }
+            Op::Add if self.def(a).op == Op::Context && self.immediate(b, size).is_some() => {
+                self.unary(Lea, size, Address::at(Origin::Context, VReg::NONE, self.def(b).imm as i32))
+            }
             Op::Add => {
                 let address = self.sum_address(Origin::Zero, self.sum(inst), size);
                 self.unary(Lea, size, address)
             }
-            Op::Sub => self.binary(Sub, size, a, b),
-            Op::Mul => self.multiply(size, a, b),
-            Op::SMulHigh | Op::UMulHigh => self.multiply_high(inst),
+            Op::Sub => self.remainder_of_division(inst).unwrap_or_else(|| self.binary(Sub, size, a, b)),
+            Op::Mul => self.multiply(inst),
+            Op::SMulHigh | Op::UMulHigh => self.multiply_high(inst, 0),
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.divide(inst),
             Op::Neg => self.modify(Neg, size, a, 0),
             Op::Not => self.modify(Not, size, a, 0),
-            Op::And => self.and(size, a, b),
-            Op::Or => self.logic([Or, OrImm], size, a, b),
-            Op::Xor => self.logic([Xor, XorImm], size, a, b),
-            Op::AndNot if self.has(Feature::Bmi1) => self.binary(Andn, size, b, a),
-            Op::AndNot => {
-                let inverse = self.modify(Not, size, b, 0);
-                self.binary(And, size, inverse, a)
-            }
+            Op::And | Op::Or | Op::Xor | Op::AndNot => self.select_bits(inst),
             Op::Shl | Op::SShr | Op::UShr | Op::Rotl | Op::Rotr => match self.func.constant(b) {
                 Some(count) => self.shift_by_constant(inst.op, size, a, (count as u32 % bits) as i32),
                 None => self.shift(inst.op, size, a, b),
@@ -50,6 +51,7 @@ impl Selector<'_> {
             }
             Op::Ctz => self.scan(Bsf, shape, a, bits),
             Op::MaskUExtend => self.get(a),
+            Op::Wrap if self.func.possible_bits(a, Shape::I64) >> 32 == 0 => self.get(a),
             Op::Wrap => self.unary(Mov, 4, a),
             Op::UExtend if inst.source() == Shape::I32 => self.get(a),
             Op::UExtend => self.unary(if inst.source().lane == Lane::I8 { Movzx8 } else { Movzx16 }, 4, a),
@@ -61,81 +63,17 @@ impl Selector<'_> {
         }
     }
 
-    fn logic(&mut self, [with_register, with_immediate]: [Opcode; 2], size: u8, a: Value, b: Value) -> VReg {
+    pub(super) fn logic(&mut self, [with_register, with_immediate]: [Opcode; 2], size: u8, a: Value, b: Value) -> VReg {
         match self.immediate(b, size) {
             Some(imm) => self.modify(with_immediate, size, a, imm),
             None => self.binary(with_register, size, a, b),
         }
     }
 
-    fn and(&mut self, size: u8, a: Value, b: Value) -> VReg {
-        // A 32-bit instruction clears the upper half by itself.
-        match self.func.constant(b).map(u32::try_from) {
-            Some(Ok(0xff)) => return self.unary(Movzx8, 4, a),
-            Some(Ok(0xffff)) => return self.unary(Movzx16, 4, a),
-            Some(Ok(u32::MAX)) => return self.unary(Mov, 4, a),
-            Some(Ok(mask)) => return self.modify(AndImm, 4, a, mask as i32),
-            _ => {}
-        }
-        for (word, other) in [(a, b), (b, a)] {
-            let Some(derived) = self.local(other).filter(|inst| inst.args[0] == word && self.has(Feature::Bmi1)) else {
-                continue;
-            };
-            match derived.op {
-                Op::Add if self.immediate(derived.args[1], size) == Some(-1) => {
-                    return self.modify(Blsr, size, word, 0);
-                }
-                Op::Neg => return self.modify(Blsi, size, word, 0),
-                _ => {}
-            }
-        }
-        self.logic([And, AndImm], size, a, b)
-    }
-
     /// `a + a * 2^scale`.
-    fn add_scaled(&mut self, size: u8, a: Value, scale: u8) -> VReg {
+    pub(super) fn add_scaled(&mut self, size: u8, a: Value, scale: u8) -> VReg {
         let a = self.get(self.low_half(a));
         self.unary(Lea, size, Address { origin: Origin::Zero, base: a, index: a, scale, displacement: 0 })
-    }
-
-    fn multiply(&mut self, size: u8, a: Value, b: Value) -> VReg {
-        match self.immediate(b, size) {
-            Some(factor @ (3 | 5 | 9)) => self.add_scaled(size, a, factor.ilog2() as u8),
-            Some(factor) => self.unary_imm(ImulImm, size, a, factor),
-            None => self.binary(Imul, size, a, b),
-        }
-    }
-
-    fn multiply_high(&mut self, inst: &ir::Inst) -> VReg {
-        let ([a, b, _], signed) = (inst.args, inst.op == Op::SMulHigh);
-        if inst.shape == Shape::I32 {
-            let [a, b] = [a, b].map(|factor| match self.immediate(factor, 4) {
-                Some(imm) if signed => self.int_constant(i64::from(imm) as u64),
-                None if signed => self.unary(Movsx32, 8, factor),
-                _ => self.get(factor),
-            });
-            let product = self.binary(Imul, 8, a, b);
-            return self.modify(ShrImm, 8, product, 32);
-        }
-        let [low, high] = [RAX, RDX].map(|reg| Operand::write(self.new_vreg(GENERAL)).in_register(reg));
-        // The constant, if there is one, is loaded straight into `rax`.
-        let operands =
-            [Operand::read(self.get(a)).or_memory(8), Operand::read(self.get(b)).in_register(RAX), low, high];
-        let opcode = if signed { ImulWide } else { MulWide };
-        self.emit(Inst::Line { opcode, size: 8, imm: 0, address: None }, Kind::Plain, &operands);
-        high.vreg
-    }
-
-    fn divide(&mut self, inst: &ir::Inst) -> VReg {
-        let (signed, remainder) = (matches!(inst.op, Op::SDiv | Op::SRem), matches!(inst.op, Op::SRem | Op::URem));
-        let operands = [
-            Operand::write(self.new_vreg(GENERAL)).in_register(RAX),
-            Operand::new(Role::EarlyDef, self.new_vreg(GENERAL)).in_register(RDX),
-            Operand::read(self.get(inst.args[0])).in_register(RAX),
-            Operand::read(self.get(inst.args[1])),
-        ];
-        self.emit(Inst::Divide { size: size_of(inst.shape), signed, remainder }, Kind::Plain, &operands);
-        operands[usize::from(remainder)].vreg
     }
 
     fn shift_by_constant(&mut self, op: Op, size: u8, a: Value, count: i32) -> VReg {
@@ -144,7 +82,10 @@ impl Selector<'_> {
             Op::Shl if count == 1 => self.add_scaled(size, a, 0),
             Op::Shl => self.modify(ShlImm, size, a, count),
             Op::SShr => self.modify(SarImm, size, a, count),
-            Op::UShr => self.modify(ShrImm, size, a, count),
+            Op::UShr => match self.sole(a, Op::UMulHigh).filter(|product| product.shape == Shape::I32) {
+                Some(product) => self.multiply_high(&product, count),
+                None => self.modify(ShrImm, size, a, count),
+            },
             _ if self.has(Feature::Bmi2) => self.unary_imm(Rorx, size, a, if op == Op::Rotr { count } else { back }),
             _ => self.modify(RolImm, size, a, if op == Op::Rotl { count } else { back }),
         }

@@ -6,6 +6,7 @@ use super::operands::Input;
 use crate::abi::CONTEXT_OVERFLOW_AREA;
 use crate::ir::{Inst, Lane, Op, Shape, Type};
 use crate::machine::code::VReg;
+use crate::target::x64::features::Feature;
 use crate::target::x64::inst::Origin;
 use crate::target::x64::table::Opcode::{self, *};
 
@@ -55,6 +56,11 @@ impl Selector<'_> {
         let address = self.address(store);
         if let Some(imm) = self.immediate(value, size) {
             return self.line(MovImm, size, imm, &[], address.into());
+        }
+        if let Some(or) = self.sole(value, Op::Or).filter(|or| or.shape == shape && !shape.is_vector())
+            && let Some(swap) = self.as_byte_swap(&or).filter(|swap| swap.shift == 0 && self.has(Feature::Movbe))
+        {
+            return self.with_register(MovbeStore, size, swap.source, address, 0);
         }
         match self.sole(value, Op::Extract).filter(|extract| extract.shape.lane.bytes() == shape.bytes()) {
             Some(Inst { args: [vector, ..], imm: lane, .. }) => {

@@ -4,6 +4,8 @@
 //! [`operands`] then decides whether a load can be folded in.
 
 mod address;
+mod bits;
+mod carries;
 mod control;
 mod convert;
 mod flags;
@@ -13,6 +15,7 @@ mod lanes;
 mod masks;
 mod memory;
 mod operands;
+mod products;
 mod shuffle;
 mod vector;
 

@@ -90,9 +90,10 @@
 ;;     ret
 ;;
 ;; i32x4.relaxed_laneselect:
-;;     pand xmm0, xmm2
-;;     pandn xmm2, xmm1
-;;     por xmm0, xmm2
+;;     movaps xmm3, xmm0
+;;     movaps xmm0, xmm2
+;;     blendvps xmm1, xmm3
+;;     movaps xmm0, xmm1
 ;;     ret
 
 ;; ==== x86-64-v3
@@ -156,7 +157,5 @@
 ;;     ret
 ;;
 ;; i32x4.relaxed_laneselect:
-;;     vpand xmm0, xmm2, xmm0
-;;     vpandn xmm1, xmm2, xmm1
-;;     vpor xmm0, xmm0, xmm1
+;;     vblendvps xmm0, xmm1, xmm0, xmm2
 ;;     ret

@@ -107,8 +107,7 @@
 ;;     ret
 ;;
 ;; f32x4.relaxed_madd:
-;;     vfmadd231ps xmm2, xmm0, xmm1
-;;     vmovaps xmm0, xmm2
+;;     vfmadd132ps xmm0, xmm2, xmm1
 ;;     ret
 ;;
 ;; f64x2.relaxed_min:

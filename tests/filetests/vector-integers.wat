@@ -96,15 +96,15 @@
 ;;     ret
 ;;
 ;; i32x4.extmul_low_i16x8_s:
-;;     pmovsxwd xmm0, xmm0
-;;     pmovsxwd xmm1, xmm1
-;;     pmulld xmm0, xmm1
+;;     movaps xmm2, xmm0
+;;     pmullw xmm0, xmm1
+;;     pmulhw xmm2, xmm1
+;;     punpcklwd xmm0, xmm2
 ;;     ret
 ;;
 ;; i64x2.extmul_high_i32x4_u:
-;;     xorps xmm2, xmm2
-;;     punpckhdq xmm0, xmm2
-;;     punpckhdq xmm1, xmm2
+;;     pshufd xmm0, xmm0, 0xfa
+;;     pshufd xmm1, xmm1, 0xfa
 ;;     pmuludq xmm0, xmm1
 ;;     ret
 ;;
@@ -185,15 +185,14 @@
 ;;     ret
 ;;
 ;; i32x4.extmul_low_i16x8_s:
-;;     vpmovsxwd xmm0, xmm0
-;;     vpmovsxwd xmm1, xmm1
-;;     vpmulld xmm0, xmm0, xmm1
+;;     vpmullw xmm2, xmm0, xmm1
+;;     vpmulhw xmm0, xmm0, xmm1
+;;     vpunpcklwd xmm0, xmm2, xmm0
 ;;     ret
 ;;
 ;; i64x2.extmul_high_i32x4_u:
-;;     vxorps xmm2, xmm2, xmm2
-;;     vpunpckhdq xmm0, xmm0, xmm2
-;;     vpunpckhdq xmm1, xmm1, xmm2
+;;     vpshufd xmm0, xmm0, 0xfa
+;;     vpshufd xmm1, xmm1, 0xfa
 ;;     vpmuludq xmm0, xmm0, xmm1
 ;;     ret
 ;;

@@ -6,13 +6,14 @@ use crate::machine::Machine;
 use crate::machine::emit::Emission;
 use crate::machine::registers::Registers;
 use crate::machine::select::Selection;
-use crate::opt::Optimiser;
+use crate::opt::{Optimiser, optional_operations};
 use crate::regalloc::Allocator;
 use crate::shuffle::Planner;
 use crate::{CompiledFunction, Error, Target};
 
 /// Compiles one function after another in the same buffers. Use one for each thread.
 pub struct Compiler {
+    target: Target,
     checks: bool,
     optimiser: Optimiser,
     cfg: Cfg,
@@ -23,7 +24,7 @@ impl Compiler {
     /// With `checks`, the IR is verified before and after optimising, and the register allocation is checked.
     pub fn new(target: Target, checks: bool) -> Compiler {
         let back_end = (target.arch().info().back_end)(target);
-        Compiler { checks, optimiser: Optimiser::default(), cfg: Cfg::default(), back_end }
+        Compiler { target, checks, optimiser: Optimiser::default(), cfg: Cfg::default(), back_end }
     }
 
     /// Optimises `func` in place and compiles it. The result depends only on the function and the target.
@@ -33,6 +34,7 @@ impl Compiler {
         if self.checks {
             verify(func)?;
         }
+        optional_operations::settle(func, self.target);
         self.optimiser.run(func, &mut self.cfg);
         if self.checks {
             verify(func).map_err(|error| Error::Internal(format!("after optimising: {error}")))?;

@@ -41,6 +41,11 @@ impl IntCond {
         [Eq, Ne, SGt, SLe, SLt, SGe, UGt, ULe, ULt, UGe][self as usize]
     }
 
+    /// The same test of signed numbers.
+    pub(crate) const fn signed(self) -> IntCond {
+        if self.is_unsigned() { IntCond::ALL[self as usize - 4] } else { self }
+    }
+
     pub const fn is_unsigned(self) -> bool {
         self as u8 >= IntCond::ULt as u8
     }

@@ -7,6 +7,7 @@ pub(crate) mod idioms;
 mod inst;
 pub mod interpret;
 mod known_bits;
+mod known_floats;
 mod op;
 pub(crate) mod ranges;
 mod refold;

@@ -166,9 +166,9 @@ operations! {
     Add           "add"            (Val, Val)        -> Val,      None,      INTS,             Commutes;
     Sub           "sub"            (Val, Val)        -> Val,      None,      INTS,             Pure;
     Mul           "mul"            (Val, Val)        -> Val,      None,      INTS & !V8,       Commutes;
-    /// The high half of the double-width product.
-    SMulHigh      "smul_high"      (Val, Val)        -> Val,      None,      INT,              Commutes;
-    UMulHigh      "umul_high"      (Val, Val)        -> Val,      None,      INT,              Commutes;
+    /// The high half of the double-width product. Only x86 has it on vectors.
+    SMulHigh      "smul_high"      (Val, Val)        -> Val,      None,      INT | V16,        Commutes;
+    UMulHigh      "umul_high"      (Val, Val)        -> Val,      None,      INT | V16,        Commutes;
     /// Traps on a zero divisor, and on the least value divided by -1.
     SDiv          "sdiv"           (Val, Val)        -> Val,      None,      INT,              Ordered;
     /// Traps on a zero divisor, as do both remainders.
@@ -207,6 +207,8 @@ operations! {
     Not           "not"            (Val)             -> Val,      None,      INTS,             Pure;
     /// The bits of the second operand where the first has ones, else those of the third.
     BitSelect     "bitselect"      (Val, Val, Val)   -> Val,      None,      VINT,             Pure;
+    /// As `bitselect`, but the top bit of each lane, or of each byte of a 16-bit lane, may decide for all its bits.
+    LaneSelectRelaxed "laneselect_relaxed" (Val, Val, Val) -> Val, None,     VINT,             Pure;
     Shl           "shl"            (Val, Count)      -> Val,      None,      INTS,             Pure;
     SShr          "sshr"           (Val, Count)      -> Val,      None,      INTS,             Pure;
     UShr          "ushr"           (Val, Count)      -> Val,      None,      INTS,             Pure;

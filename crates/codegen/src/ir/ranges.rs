@@ -17,7 +17,7 @@ impl Range {
         Range { low, high }
     }
 
-    const fn only(number: i128) -> Range {
+    pub const fn only(number: i128) -> Range {
         Range::new(number, number)
     }
 
@@ -51,7 +51,7 @@ impl Range {
         Range::new(rising(self.low, other.low), rising(self.high, other.high))
     }
 
-    fn plus(self, other: Range) -> Range {
+    pub fn plus(self, other: Range) -> Range {
         self.with(other, |a, b| a + b)
     }
 
@@ -59,14 +59,14 @@ impl Range {
         Range::new(-self.high, -self.low)
     }
 
-    fn times(self, other: Range) -> Option<Range> {
+    pub fn times(self, other: Range) -> Option<Range> {
         let [low, high, other_low, other_high] =
             [self.low, self.high, other.low, other.high].map(|bound| i64::try_from(bound).ok().map(i128::from));
         let by = |factor: i128| Some(Range::only(low? * factor).or(Range::only(high? * factor)));
         Some(by(other_low?)?.or(by(other_high?)?))
     }
 
-    fn or(self, other: Range) -> Range {
+    pub fn or(self, other: Range) -> Range {
         Range::new(self.low.min(other.low), self.high.max(other.high))
     }
 
@@ -213,30 +213,5 @@ impl Function {
             Some((a, b, weight, i128::from(total)))
         })?;
         Range::new(0, greatest(a).max(greatest(b))).times(Range::only(total)).filter(|_| greatest(weight) <= total)
-    }
-
-    /// The number that a float constant has in every lane.
-    pub(crate) fn float_constant(&self, value: Value, shape: Shape) -> Option<f64> {
-        let bits = self.uniform_constant(value, shape)?;
-        Some(if shape.lane == Lane::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) })
-    }
-
-    /// A number that no lane of the float `value` exceeds. A lane may still be a NaN.
-    pub(crate) fn float_ceiling(&self, mut value: Value, shape: Shape) -> Option<f64> {
-        let mut floor = f64::NEG_INFINITY;
-        for _ in 0..2 {
-            let inst = Some(self.inst(value)).filter(|inst| inst.shape == shape)?;
-            if !matches!(inst.op, Op::FMin | Op::FPseudoMin | Op::FMax | Op::FPseudoMax) {
-                break;
-            }
-            let [a, b, _] = inst.args;
-            let bound = |limit: Value| self.float_constant(limit, shape).filter(|limit| !limit.is_nan());
-            let (other, bound) = bound(b).map(|bound| (a, bound)).or_else(|| Some((b, bound(a)?)))?;
-            if matches!(inst.op, Op::FMin | Op::FPseudoMin) {
-                return Some(bound.max(floor));
-            }
-            (value, floor) = (other, bound);
-        }
-        None
     }
 }

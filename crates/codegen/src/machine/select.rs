@@ -289,6 +289,10 @@ impl<M: Machine> Selector<'_, M> {
         self.local(value).filter(|inst| inst.op == op && self.has_one_use(value))
     }
 
+    pub fn use_count(&self, value: Value) -> u8 {
+        self.out.usage[value].uses
+    }
+
     #[inline]
     pub fn has_one_use(&self, value: Value) -> bool {
         self.out.usage[value].uses == 1

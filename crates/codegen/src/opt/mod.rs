@@ -4,6 +4,7 @@ mod branches;
 mod dead_code;
 mod invariants;
 mod merge_blocks;
+pub(crate) mod optional_operations;
 mod redundant_loads;
 mod redundant_params;
 mod selects;

@@ -15,7 +15,7 @@ operators! {
     V128AndNot => binary(AndNot, I32X4);
     V128Or => binary(Or, I32X4);
     V128Xor => binary(Xor, I32X4);
-    V128Bitselect => bit_select(I32X4);
+    V128Bitselect => bit_select(BitSelect, I32X4);
     V128AnyTrue => test_lanes(MaskAny, I8X16);
 
     I8x16Splat => unary(Splat, I8X16);
@@ -242,10 +242,10 @@ operators! {
     F64x2RelaxedNmadd => ternary(FNegMulAdd, F64X2);
     F64x2RelaxedMin => relaxed_extreme(FPseudoMin, F64X2);
     F64x2RelaxedMax => relaxed_extreme(FPseudoMax, F64X2);
-    I8x16RelaxedLaneselect => bit_select(I8X16);
-    I16x8RelaxedLaneselect => bit_select(I16X8);
-    I32x4RelaxedLaneselect => bit_select(I32X4);
-    I64x2RelaxedLaneselect => bit_select(I64X2);
+    I8x16RelaxedLaneselect => bit_select(LaneSelectRelaxed, I8X16);
+    I16x8RelaxedLaneselect => bit_select(LaneSelectRelaxed, I16X8);
+    I32x4RelaxedLaneselect => bit_select(LaneSelectRelaxed, I32X4);
+    I64x2RelaxedLaneselect => bit_select(LaneSelectRelaxed, I64X2);
     I16x8RelaxedQ15mulrS => binary(Q15MulRelaxed, I16X8);
     I16x8RelaxedDotI8x16I7x16S => binary(DotRelaxed, I16X8);
     I32x4RelaxedDotI8x16I7x16AddS => relaxed_dot_add();
@@ -269,9 +269,9 @@ impl Translator<'_> {
         self.push(value);
     }
 
-    fn bit_select(&mut self, shape: Shape) {
+    fn bit_select(&mut self, op: Op, shape: Shape) {
         let [if_one, if_zero, bits] = self.pop_many();
-        let value = self.builder.ternary(BitSelect, shape, bits, if_one, if_zero);
+        let value = self.builder.ternary(op, shape, bits, if_one, if_zero);
         self.push(value);
     }
 

@@ -25,6 +25,10 @@ impl Builder {
         }
         let Inst { shape, args: [a, b, _], .. } = *inst;
         let cond = inst.int_cond();
+        if shape.is_vector() && cond.is_unsigned() && [b, a].iter().all(|&x| self.func.is_non_negative(x, shape)) {
+            // x86 compares lanes only as signed numbers.
+            return Some(self.icmp(cond.signed(), shape, a, b));
+        }
         let right = self.func.uniform_constant(b, shape)?;
         if let Some(left) = self.func.constant(a) {
             return Some(self.bool(holds(cond, shape.lane, left, right)));
@@ -37,7 +41,16 @@ impl Builder {
                 let keeps_meaning = cond.is_unsigned() || matches!(cond, IntCond::Eq | IntCond::Ne);
                 return keeps_meaning.then(|| self.icmp_imm(cond, Shape::I32, inner.args[0], right));
             }
-            _ if shape.is_vector() => return None,
+            _ if shape.is_vector() => {
+                // A strict order is one instruction on every target.
+                let (strict, bound) = match cond {
+                    IntCond::SGe => (IntCond::SGt, right.wrapping_sub(1)),
+                    IntCond::SLe => (IntCond::SLt, right.wrapping_add(1)),
+                    _ => return None,
+                };
+                let is_same = right != 0 && holds(strict, shape.lane, right, bound & shape.lane.ones());
+                return is_same.then(|| self.icmp_imm(strict, shape, a, bound));
+            }
             _ => return self.fold_known_order(inst, right),
         };
         match (holds(cond, shape.lane, when_true, right), holds(cond, shape.lane, 0, right)) {
@@ -61,7 +74,9 @@ impl Builder {
                 let entries = self.func.bytes(&test).iter().zip(0..).map(|(&byte, position)| position + (!byte & 16));
                 Some(self.shuffle(if_true, if_false, &entries.collect::<SmallVec<[u8; 16]>>()))
             }
-            (Op::BitSelect, Op::MaskSExtend) => {
+            // A relaxed operation must give the same result whether or not its operands are known.
+            (Op::LaneSelectRelaxed, Op::MaskSExtend) if test.shape.lane.bytes() < inst.shape.lane.bytes() => None,
+            (Op::BitSelect | Op::LaneSelectRelaxed, Op::MaskSExtend) => {
                 Some(self.ternary(Op::Blend, test.shape, test.args[0], if_true, if_false))
             }
             _ => None,

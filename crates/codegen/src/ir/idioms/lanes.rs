@@ -60,7 +60,11 @@ impl Function {
             _ => return None,
         };
         let doubles = inst.shape == shape && 2 * inst.source().lane.bytes() == shape.lane.bytes();
-        (doubles && shape.bytes() == 16).then_some((Narrow { source: inst.args[0], signed }, high))
+        // LLVM often moves the upper half down first.
+        let moved = self.inst(inst.args[0]);
+        let is_moved_down = !high && self.shuffle_takes(moved, 8, 1, |_| 1);
+        let source = if is_moved_down { moved.args[0] } else { inst.args[0] };
+        (doubles && shape.bytes() == 16).then_some((Narrow { source, signed }, high || is_moved_down))
     }
 
     /// The factors of a product of two lower or two upper halves, in a fixed order, and whether they are the upper.
@@ -71,7 +75,7 @@ impl Function {
     }
 
     /// The lanes of half the size whose even (0) or odd (1) ones `value` extends.
-    pub(crate) fn alternate_lanes(&self, value: Value, shape: Shape) -> Option<(Narrow, usize)> {
+    fn alternate_lanes(&self, value: Value, shape: Shape) -> Option<(Narrow, usize)> {
         let half = half_of(shape.lane);
         let found = |source: Value, signed: bool, odd: usize| Some((Narrow { source, signed }, odd));
         match self.inst(value).op {
@@ -82,7 +86,7 @@ impl Function {
                 self.shifted(source, Op::Shl, shape, half.bits()).map_or(found(source, true, 1), |x| found(x, true, 0))
             }
             Op::SExtend | Op::UExtend => {
-                let (Narrow { source, signed }, _) = self.extended(value, shape)?;
+                let (Narrow { source, signed }, _) = self.extended(value, shape).filter(|&(_, high)| !high)?;
                 let shuffle = self.as_op(source, Op::Shuffle, Shape::I8X16)?;
                 let odd = (0..2).find(|odd| self.shuffle_takes(shuffle, half.bytes(), shape.lanes(), |n| 2 * n + odd));
                 found(shuffle.args[0], signed, odd?)
@@ -115,5 +119,40 @@ impl Function {
             }
             _ => None,
         }
+    }
+
+    /// The unsigned bytes of which each 64-bit lane of `sum` adds up the eight in its place.
+    pub(crate) fn summed_bytes(&self, sum: &Inst) -> Option<Value> {
+        let [words, doubles] = [Lane::I16, Lane::I32].map(|lane| sum.shape.with_lane(lane));
+        let pairs = |value: Value, shape: Shape| Some(self.as_op(value, Op::UAddPairs, shape)?.args[0]);
+        // `x + (x << half a lane)`, which gathers sums in the top word. They are too small to carry between words.
+        let gathered = |value: Value, shape: Shape| {
+            let add = Some(self.inst(value)).filter(|add| add.op == Op::Add && add.shape.lane != Lane::I8)?;
+            let is_it = |&(x, up): &(Value, Value)| self.shifted(up, Op::Shl, shape, shape.lane.bits() / 2) == Some(x);
+            [(add.args[0], add.args[1]), (add.args[1], add.args[0])].into_iter().find(is_it).map(|(x, _)| x)
+        };
+        let word_sums = match sum.op {
+            Op::UShr if self.shift_count(sum) == Some(48) => gathered(gathered(sum.args[0], sum.shape)?, doubles)?,
+            Op::Add => match self.weighted_pairs(sum)? {
+                (Narrow { source, .. }, Weights::Constants([1, 1])) => pairs(source, doubles)?,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        pairs(word_sums, words)
+    }
+
+    /// `a` and `b`, if `value` is the distance between their unsigned lanes.
+    pub(crate) fn distance(&self, value: Value, shape: Shape) -> Option<[Value; 2]> {
+        let inst = self.inst(value);
+        let (first, second) = match inst.op {
+            Op::Or => (Op::USubSat, Op::USubSat),
+            Op::Add if inst.shape == shape => (Op::USubSat, Op::USubSat),
+            Op::Sub if inst.shape == shape => (Op::UMax, Op::UMin),
+            _ => return None,
+        };
+        let ([a, b, _], [c, d, _]) =
+            (self.as_op(inst.args[0], first, shape)?.args, self.as_op(inst.args[1], second, shape)?.args);
+        ([a, b] == [d, c] || inst.op == Op::Sub && [a, b] == [c, d]).then_some([a, b])
     }
 }

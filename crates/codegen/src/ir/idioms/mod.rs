@@ -2,6 +2,7 @@
 
 mod byte_swap;
 mod lanes;
+mod products;
 
 use std::ops::Range;
 
@@ -9,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::byte_swap::ByteSwap;
 pub(crate) use self::lanes::{Narrow, Weights};
+pub(crate) use self::products::NarrowedProduct;
 use super::{Function, Inst, Op, Shape, Value};
 
 /// The most terms that a sum is taken apart into.

@@ -54,6 +54,12 @@ fn result_lane(func: &Function, inst: &Inst, operands: &[Datum; 3], i: usize, ch
         Op::ICmp => integer::compare(inst.int_cond(), lane, a, b).into(),
         Op::FCmp => float::compare(inst.float_cond(), lane, a, b).into(),
         Op::Select | Op::Blend => [c, b][a as usize],
+        Op::LaneSelectRelaxed => {
+            let bits = if lane == Lane::I16 { 8 } else { lane.bits() };
+            let spread = |bit: u32| (a >> (bit / bits * bits + bits - 1) & 1) << bit;
+            let mask = if choice == Choice::Relaxed { (0..lane.bits()).map(spread).sum() } else { a };
+            b & mask | c & !mask
+        }
         Op::MaskAnd => a & b,
         Op::MaskOr => a | b,
         Op::MaskXor => a ^ b,

@@ -332,6 +332,8 @@ instructions! {
     Subsd        "subsd"        Binary  Xx "F2 0F 5C"            Sse2   Bytes(8);
     Subps        "subps"        Binary  Xx "0F 5C"               Sse2   FULL;
     Subpd        "subpd"        Binary  Xx "66 0F 5C"            Sse2   FULL;
+    Addsubps     "addsubps"     Binary  Xx "F2 0F D0"            Sse3   FULL;
+    Addsubpd     "addsubpd"     Binary  Xx "66 0F D0"            Sse3   FULL;
     Mulss        "mulss"        Binary  Xx "F3 0F 59 C"          Sse2   Bytes(4);
     Mulsd        "mulsd"        Binary  Xx "F2 0F 59 C"          Sse2   Bytes(8);
     Mulps        "mulps"        Binary  Xx "0F 59 C"             Sse2   FULL;
@@ -370,6 +372,10 @@ instructions! {
     Fmadd231pd   "vfmadd231pd"  Ternary Xx "66 0F 38 B8 W VEX"   Fma    FULL;
     Fnmadd231ps  "vfnmadd231ps" Ternary Xx "66 0F 38 BC VEX"     Fma    FULL;
     Fnmadd231pd  "vfnmadd231pd" Ternary Xx "66 0F 38 BC W VEX"   Fma    FULL;
+    Fmadd132ps   "vfmadd132ps"  Ternary Xx "66 0F 38 98 VEX"     Fma    FULL;
+    Fmadd132pd   "vfmadd132pd"  Ternary Xx "66 0F 38 98 W VEX"   Fma    FULL;
+    Fnmadd132ps  "vfnmadd132ps" Ternary Xx "66 0F 38 9C VEX"     Fma    FULL;
+    Fnmadd132pd  "vfnmadd132pd" Ternary Xx "66 0F 38 9C W VEX"   Fma    FULL;
     Fmadd213ps   "vfmadd213ps"  Ternary Xx "66 0F 38 A8 VEX"     Fma    FULL;
     Fmadd213pd   "vfmadd213pd"  Ternary Xx "66 0F 38 A8 W VEX"   Fma    FULL;
     Fnmadd213ps  "vfnmadd213ps" Ternary Xx "66 0F 38 AC VEX"     Fma    FULL;
@@ -429,6 +435,9 @@ instructions! {
     Pabsw        "pabsw"        Unary   Xx "66 0F 38 1D"         Ssse3  FULL;
     Pabsd        "pabsd"        Unary   Xx "66 0F 38 1E"         Ssse3  FULL;
     Pmullw       "pmullw"       Binary  Xx "66 0F D5 C"          Sse2   FULL;
+    Pmulhw       "pmulhw"       Binary  Xx "66 0F E5 C"          Sse2   FULL;
+    Pmulhuw      "pmulhuw"      Binary  Xx "66 0F E4 C"          Sse2   FULL;
+    Psadbw       "psadbw"       Binary  Xx "66 0F F6 C"          Sse2   FULL;
     Pmulld       "pmulld"       Binary  Xx "66 0F 38 40 C"       Sse41  FULL;
     Pmuludq      "pmuludq"      Binary  Xx "66 0F F4 C"          Sse2   FULL;
     Pmuldq       "pmuldq"       Binary  Xx "66 0F 38 28 C"       Sse41  FULL;

@@ -7,7 +7,7 @@ use super::Bench;
 use crate::support::generate::{Size, program};
 use crate::support::idioms::{Example, examples};
 use crate::support::values::random_arguments;
-use crate::support::world::random_heap;
+use crate::support::world::{Allowed, random_heap};
 use crate::support::{param_types, seeds};
 
 fn check(size: Size, count: u64) {
@@ -44,8 +44,15 @@ fn idioms_and_their_near_misses() {
     let mut bench = Bench::new();
     for Example { func, lane } in examples(100) {
         let (mut rng, params) = (Rng::with_seed(1), param_types(&func));
-        let inputs = [(); 32].map(|()| (random_arguments(&mut rng, &params), random_heap(&mut rng)));
-        bench.check("an idiom", &[func.refolded().unwrap()], &inputs, lane);
+        let mut inputs = Vec::from([(); 32].map(|()| (random_arguments(&mut rng, &params), random_heap(&mut rng))));
+        let functions = [func.refolded().unwrap()];
+        if lane.is_float() && func.to_string().contains("shuffle") {
+            // A shuffle may take apart a NaN, whose bits are open.
+            inputs.retain(|(args, heap)| {
+                Allowed::of(&functions, args, heap).is_some_and(|ways| ways.strict == ways.relaxed)
+            });
+        }
+        bench.check("an idiom", &functions, &inputs, lane);
     }
     bench.finish();
 }

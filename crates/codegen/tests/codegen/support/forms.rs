@@ -16,6 +16,10 @@ pub fn forms(width: Width) -> Vec<Form> {
         }
         for shape in Shape::all().filter(|&shape| info.shapes.contains(shape) && shape.width.is_none_or(|w| w == width))
         {
+            // Not every target has these. The tests of idioms reach them.
+            if op == Op::LaneSelectRelaxed || shape.is_vector() && matches!(op, Op::SMulHigh | Op::UMulHigh) {
+                continue;
+            }
             let is_defined = |cond: &&IntCond| !(cond.is_unsigned() && shape.is_vector() && shape.lane == Lane::I64);
             let immediates: Vec<u64> = match info.imm {
                 Imm::Index => (0..shape.lanes() as u64).collect(),

@@ -2,6 +2,7 @@
 
 mod calls;
 mod flags;
+mod multiply_add;
 mod sequences;
 mod switch;
 
@@ -18,6 +19,7 @@ use crate::regalloc::{Location, Move};
 
 pub(super) use calls::frame_depth;
 pub(super) use flags::Flags;
+pub(super) use multiply_add::MULTIPLY_ADD;
 
 const MOV_IMMEDIATE: u8 = 0xb8;
 
@@ -148,7 +150,11 @@ impl Emitter<'_, X64> {
             }
             _ => {}
         }
-        self.put_fields(Fields { opcode, size, reg, vvvv, rm, imm });
+        let fields = Fields { opcode, size, reg, vvvv, rm, imm };
+        if opcode.row().form == Form::Ternary && operands[0].role == Role::Def {
+            return self.emit_multiply_add(fields, field(1));
+        }
+        self.put_fields(fields);
     }
 
     pub(super) fn emit_copy(&mut self, step: Move, keep_flags: bool) {

@@ -3,7 +3,8 @@
 use super::operands::Input;
 use super::{Selector, size_of};
 use crate::ir::{FloatCond, Inst, Lane, Op, Shape, Value};
-use crate::machine::code::VReg;
+use crate::machine::code::{Operand, VReg};
+use crate::target::x64::emit::MULTIPLY_ADD;
 use crate::target::x64::features::Feature;
 use crate::target::x64::table::Opcode::{self, *};
 
@@ -53,8 +54,8 @@ impl Selector<'_> {
             Op::FMulAdd | Op::FNegMulAdd => self.multiply_add(inst),
             Op::FPseudoMin => self.binary(MIN.of(shape), size, b, a),
             Op::FPseudoMax => self.binary(MAX.of(shape), size, b, a),
-            Op::FMin => self.extremum(&MIN, Orps, inst),
-            Op::FMax => self.extremum(&MAX, Andps, inst),
+            Op::FMin => self.plain_extremum(&MIN, inst).unwrap_or_else(|| self.extremum(&MIN, Orps, inst)),
+            Op::FMax => self.plain_extremum(&MAX, inst).unwrap_or_else(|| self.extremum(&MAX, Andps, inst)),
             Op::FNeg => self.with_bits(Xorps, shape, a, sign),
             Op::FAbs => self.with_bits(Andps, shape, a, !sign),
             Op::FCopySign => {
@@ -92,17 +93,37 @@ impl Selector<'_> {
             return self.binary(if negated { SUB.of(shape) } else { ADD.of(shape) }, size, addend, product);
         }
         let variant = 2 * usize::from(negated) + usize::from(shape.lane == Lane::F64);
-        let into_addend = [Fmadd231ps, Fmadd231pd, Fnmadd231ps, Fnmadd231pd][variant];
-        let into_factor = [Fmadd213ps, Fmadd213pd, Fnmadd213ps, Fnmadd213pd][variant];
-        let (a, b) = if self.can_fold(a, into_addend, size) { (b, a) } else { (a, b) };
-        // Overwrite the addend, as a sum does, unless it is needed again and a factor is not, as in a polynomial.
-        let dies = |value: Value| self.has_one_use(value) && !self.def(value).is_constant();
-        match [(a, b), (b, a)].into_iter().find(|&(factor, _)| dies(factor) && !dies(addend)) {
-            Some((factor, other)) if !matches!(self.def(addend).op, Op::Param) => {
-                self.ternary(into_factor, size, factor, other, addend)
+        let [factor_last, addend_last, _] = MULTIPLY_ADD[variant];
+        // The last source is the one that can be in memory.
+        let merit = |value: Value| (self.can_fold(value, factor_last, size), self.def(value).is_constant());
+        let (a, b) = if merit(a) > merit(b) { (b, a) } else { (a, b) };
+        let (opcode, first, last) =
+            if merit(addend) > merit(b) { (addend_last, b, addend) } else { (factor_last, addend, b) };
+        let result = self.result(opcode.row(), size);
+        let leading = [result, Operand::read(self.get(first)), Operand::read(self.get(a))];
+        self.line(opcode, size, 0, &leading, last.into());
+        result.vreg
+    }
+
+    /// One instruction does if an operand is a number that gives way to a zero, as the CPU's first operand does.
+    fn plain_extremum(&mut self, family: &Family, inst: &Inst) -> Option<VReg> {
+        let ([a, b, _], shape, is_max) = (inst.args, inst.shape, inst.op == Op::FMax);
+        let sign = 1 << (shape.lane.bits() - 1);
+        let [a, b] = [a, b].map(|value| (value, self.func.float_facts(value, shape)));
+        [(b, a), (a, b)].into_iter().find_map(|((bound, known), (other, facts))| {
+            let may_differ_in_zeros = known.may_be_zero && facts.may_be_negative_zero;
+            if known.may_be_nan || known.may_be_negative_zero || is_max && may_differ_in_zeros && known.may_be_negative
+            {
+                return None;
             }
-            _ => self.ternary(into_addend, size, addend, a, b),
-        }
+            let result = self.binary(family.of(shape), size_of(shape), bound, other);
+            // Adding a zero makes a NaN quiet. Adding +0 also turns -0 into +0.
+            Some(match is_max && may_differ_in_zeros {
+                true => self.with_bits(ADD.of(shape), shape, result, 0),
+                false if facts.may_signal => self.with_bits(ADD.of(shape), shape, result, sign),
+                false => result,
+            })
+        })
     }
 
     /// The CPU's minimum and maximum give their second operand for a NaN and for two zeros. Doing both orders and

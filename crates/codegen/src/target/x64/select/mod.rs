@@ -18,6 +18,7 @@ mod operands;
 mod products;
 mod shuffle;
 mod vector;
+mod vector_idioms;
 
 use super::X64;
 use crate::ir::{Imm, Op, Shape, Type, Value};
@@ -34,6 +35,9 @@ impl Selector<'_> {
     pub(super) fn select_value(&mut self, value: Value) -> VReg {
         let inst = self.def(value);
         let is_vector = inst.shape.is_vector();
+        if is_vector && let Some(result) = self.select_vector_idiom(&inst) {
+            return result;
+        }
         match inst.op {
             Op::Load => self.select_load(&inst),
             Op::Store => {

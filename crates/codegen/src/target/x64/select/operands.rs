@@ -158,7 +158,7 @@ impl Selector<'_> {
 
     /// The result of a line that overwrites its first source unless it is encoded with VEX.
     #[inline]
-    fn result(&mut self, row: &Row, size: u8) -> Operand {
+    pub(super) fn result(&mut self, row: &Row, size: u8) -> Operand {
         let role = if row.uses_vex(self.target.features) { Role::Def } else { Role::TiedDef };
         Operand::new(role, self.new_vreg(result_class(row, size)))
     }
@@ -227,13 +227,6 @@ impl Selector<'_> {
     ) {
         let a = self.source(opcode.row(), size, a.into());
         self.line(opcode, size, imm, &[Operand::read(a)], b.into());
-    }
-
-    pub(super) fn ternary(&mut self, opcode: Opcode, size: u8, tied: Value, a: Value, b: Value) -> VReg {
-        let result = Operand::new(Role::TiedDef, self.new_vreg(vector_class(size)));
-        let leading = [result, Operand::read(self.get(tied)), Operand::read(self.get(a))];
-        self.line(opcode, size, 0, &leading, b.into());
-        result.vreg
     }
 
     /// Each lane of `if_set` where the top bit of the mask's lane is set, else of `if_clear`. For 16-bit lanes, both

@@ -1,0 +1,34 @@
+//! Operations that only some targets have. This pass forms them where the target does, and replaces them elsewhere.
+
+use crate::ir::idioms::NarrowedProduct;
+use crate::ir::{Function, Inst, Op, Shape};
+use crate::{Arch, Target};
+
+pub(crate) fn settle(func: &mut Function, target: Target) {
+    let has_them = target.arch() == Arch::X64;
+    for value in func.insts.keys() {
+        let inst = func.inst(value);
+        match inst.op {
+            Op::LaneSelectRelaxed if !has_them => func.insts[value].op = Op::BitSelect,
+            Op::Shuffle | Op::SNarrow | Op::UNarrow if has_them => {
+                if let Some(product) = func.narrowed_product(inst).and_then(in_one_operation) {
+                    func.insts[value] = product;
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn in_one_operation(NarrowedProduct { factors: [a, b], bias, shift, saturates }: NarrowedProduct) -> Option<Inst> {
+    let op = match (a.signed, bias, shift, saturates) {
+        (_, 0, 0, false) => Op::Mul,
+        (true, 0, 16, false) => Op::SMulHigh,
+        (false, 0, 16, false) => Op::UMulHigh,
+        (true, 0x4000, 15, true) => Op::Q15Mul,
+        // On x86 this wraps.
+        (true, 0x4000, 15, false) => Op::Q15MulRelaxed,
+        _ => return None,
+    };
+    Some(Inst::new(op, Shape::I16X8, &[a.source, b.source], 0))
+}

@@ -1,7 +1,7 @@
 //! The pipeline from IR to machine code.
 
 use crate::cfg::Cfg;
-use crate::ir::{Function, Shape, verify};
+use crate::ir::{Function, Shape, Type, Width, verify};
 use crate::machine::Machine;
 use crate::machine::emit::Emission;
 use crate::machine::registers::Registers;
@@ -70,10 +70,7 @@ pub(crate) fn back_end<M: Machine>(target: Target) -> Box<dyn BackEnd> {
 
 impl<M: Machine> BackEnd for Steps<M> {
     fn compile(&mut self, func: &Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error> {
-        if let Some(ty) = func.types.keys().map(|value| func.ty(value)).find(|&ty| Shape::of(ty).width > Some(M::WIDTH))
-        {
-            return Err(Error::Unsupported(format!("{} has no {ty} registers", self.target)));
-        }
+        check_widths(func, M::WIDTH.min(self.target.widths().0), self.target)?;
         self.selection.run(func, cfg, self.target, &mut self.planner)?;
         let code = &mut self.selection.code;
         let selected: Option<Vec<_>> = checks.then(|| code.operands.iter().map(|operand| operand.reg).collect());
@@ -83,4 +80,20 @@ impl<M: Machine> BackEnd for Steps<M> {
         }
         self.emission.run(func, cfg, &self.selection, &self.allocator.allocation, &self.registers, self.target)
     }
+}
+
+fn check_widths(func: &Function, widest: Width, target: Target) -> Result<(), Error> {
+    let width = |ty: Type| Shape::of(ty).width;
+    let Some(ty) = func.types.keys().map(|value| func.ty(value)).find(|&ty| width(ty) > Some(Width::V128)) else {
+        return Ok(());
+    };
+    if let Some(ty) = func.types.keys().map(|value| func.ty(value)).find(|&ty| width(ty) > Some(widest)) {
+        return Err(Error::Unsupported(format!("{target} has no {ty} registers")));
+    }
+    let received = func.calls.iter().flat_map(|call| call.results.of(&func.lists)).chain(func.params(func.entry()));
+    let sent = func.insts.keys().flat_map(|value| func.list_operands(func.inst(value)));
+    if received.chain(sent).any(|&value| width(func.ty(value)) > Some(Width::V128)) {
+        return Err(Error::Unsupported(format!("a vector as wide as {ty} cannot be an argument or a result")));
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 //! An operation is written once for every shape: `add.i32`, `add.i16x8` and `add.i16x16` are one row. Operations
 //! that move data between lanes (narrowing, pairs, swizzles) work within each 128-bit part of a wider vector.
 
-use super::types::{Lane, Shape, Type};
+use super::types::{Lane, Shape, Type, Width};
 
 /// The type of an operand or result, given the instruction's shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub enum Role {
     Val,
     /// What a comparison of that shape gives: a bool or a mask.
     Test,
+    /// A vector of half that shape's width.
+    Half,
     /// One lane of that shape.
     Elem,
     /// A shift count: `i32` for a vector, the scalar's own type otherwise. It is taken modulo the lane's bits.
@@ -38,6 +40,7 @@ impl Role {
             Role::Void => Type::Void,
             Role::Val => shape.ty(),
             Role::Test => shape.test_ty(),
+            Role::Half => Type::Vector(if shape.bytes() > 32 { Width::V256 } else { Width::V128 }),
             Role::Elem => shape.lane.ty(),
             Role::Count if !shape.is_vector() => shape.ty(),
             Role::LaneBits if shape.lanes() > 32 => Type::I64,
@@ -95,6 +98,7 @@ pub struct Shapes(u16);
 impl Shapes {
     pub const fn contains(self, shape: Shape) -> bool {
         self.0 >> (shape.lane as u16 + if shape.is_vector() { 8 } else { 0 }) & 1 != 0
+            && (self.0 & WIDE == 0 || shape.bytes() > 16)
     }
 
     /// Whether the operation has no shape. Its instructions hold `i32` there.
@@ -108,6 +112,8 @@ const fn scalars(lane: Lane) -> u16 {
 }
 
 const NONE: u16 = 0;
+/// Leaves out vectors of 128 bits.
+const WIDE: u16 = 1 << 15;
 const NARROW: u16 = scalars(Lane::I8) | scalars(Lane::I16);
 const INT: u16 = scalars(Lane::I32) | scalars(Lane::I64);
 const FLOAT: u16 = scalars(Lane::F32) | scalars(Lane::F64);
@@ -305,6 +311,10 @@ operations! {
     Swizzle       "swizzle"        (Val, Val)        -> Val,      None,      V8,               Pure;
     /// As `swizzle`, but an index from 16 to 127 may also be taken modulo 16.
     SwizzleRelaxed "swizzle_relaxed" (Val, Val)      -> Val,      None,      V8,               Pure;
+    /// A low and a high half as one vector.
+    Concat        "concat"         (Half, Half)      -> Val,      None,      V8 | WIDE,        Pure;
+    LowHalf       "low_half"       (Val)             -> Half,     None,      V8 | WIDE,        Pure;
+    HighHalf      "high_half"      (Val)             -> Half,     None,      V8 | WIDE,        Pure;
 
     /// Narrow loads are zero-extended. No access needs alignment.
     Load          "load"           (Address)         -> Val,      Access,    NARROW | INTS | FLOATS, Reads;
@@ -353,6 +363,8 @@ impl Op {
             Op::FConvert => !from_int && from_bytes != to_bytes,
             _ => false,
         };
-        lanes_fit && to.width == from.width && self.info().shapes.contains(to)
+        let is_from_narrower = matches!(self, Op::SExtend | Op::UExtend) && from.is_vector() && from.width < to.width;
+        let widths_fit = to.width == from.width || is_from_narrower && from.lanes() >= to.lanes();
+        lanes_fit && widths_fit && self.info().shapes.contains(to)
     }
 }

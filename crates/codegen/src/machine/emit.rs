@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Machine;
+use super::after_wide::AfterWide;
 use super::buffer::{Buffer, Label};
 use super::code::{Code, Exit};
 pub(crate) use super::frame::Frame;
@@ -29,6 +30,7 @@ enum Deferred {
 pub(crate) struct Emission {
     buffer: Buffer,
     framed: Table<Block, bool>,
+    after_wide: AfterWide,
     /// For each edge that has been given a stub, its label.
     stubs: Table<Edge, Label>,
     /// The jump table of each switch that has been emitted, for its copies to share.
@@ -54,6 +56,7 @@ pub(crate) struct Emitter<'a, M: Machine> {
     insts: &'a [M::Inst],
     cfg: &'a Cfg,
     framed: &'a Table<Block, bool>,
+    after_wide: &'a AfterWide,
     stubs: &'a mut Table<Edge, Label>,
     tables: &'a mut Table<Block, Option<Symbol>>,
     deferred: &'a mut Vec<(Deferred, Label, bool)>,
@@ -73,6 +76,7 @@ impl Emission {
     ) -> Result<CompiledFunction, Error> {
         let Selection { code, insts, .. } = selection;
         let frame = Frame::plan(code, cfg, allocation, registers, &mut self.framed);
+        self.after_wide.find(code, cfg, registers);
         self.buffer.reset(code.data.len());
         self.stubs.reset(cfg.edges.len(), Label::NONE);
         self.tables.reset(cfg.blocks.len(), None);
@@ -94,6 +98,7 @@ impl Emission {
             insts,
             cfg,
             framed: &self.framed,
+            after_wide: &self.after_wide,
             stubs: &mut self.stubs,
             tables: &mut self.tables,
             deferred: &mut self.deferred,
@@ -127,6 +132,11 @@ impl<M: Machine> Emitter<'_, M> {
         self.bind(label);
         self.in_frame = in_frame;
         self.buffer.set_frame_depth(if in_frame { M::frame_depth(&self.frame) } else { 0 });
+    }
+
+    /// Whether a vector above 128 bits may have been used between the last call and the current instruction.
+    pub fn follows_wide_code(&self) -> bool {
+        self.after_wide.holds_at(self.inst)
     }
 
     /// Where to branch to trap.

@@ -1,6 +1,7 @@
 //! What all targets share between the IR and bytes: machine code over virtual registers, the order of selection, the
 //! calling convention, frames, block layout and the code buffer. A target fills in [`Machine`].
 
+mod after_wide;
 pub(crate) mod buffer;
 mod calls;
 pub(crate) mod code;
@@ -14,7 +15,7 @@ use std::fmt::Debug;
 
 use self::code::{Exit, Operand, VReg};
 use self::emit::Emitter;
-use self::registers::{Class, Reg, Registers};
+use self::registers::{Class, Limit, Reg, Registers};
 use self::select::Selector;
 use crate::Target;
 use crate::abi::Place;
@@ -50,6 +51,11 @@ pub(crate) trait Machine: Branches + Sized + 'static {
     const WIDTH: Width;
 
     fn registers(target: Target) -> Registers;
+    /// A limit that holds for all operands of `inst`.
+    #[inline]
+    fn limit(_inst: &Self::Inst, _target: Target) -> Limit {
+        Limit::None
+    }
     fn class_of(ty: Type) -> Class;
     fn register_at(place: Place, is_result: bool) -> Reg;
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Machine;
 use super::code::{Code, Constant, InstData, Kind, Operand, VReg};
-use super::registers::Class;
+use super::registers::{Class, Limit};
 use crate::cfg::{Cfg, Loop};
 use crate::entity::{Span, Table};
 use crate::ir::{Block, Effect, Function, Inst, Op, Type, Value};
@@ -213,6 +213,10 @@ impl<M: Machine> Selector<'_, M> {
     #[inline]
     pub fn emit(&mut self, inst: M::Inst, kind: Kind, operands: &[Operand]) {
         let operands = Span::append(&mut self.out.code.operands, operands.iter().copied());
+        let limit = M::limit(&inst, self.target);
+        if limit != Limit::None {
+            self.out.code.operands[operands.range()].iter_mut().for_each(|operand| *operand = operand.within(limit));
+        }
         self.out.code.insts.push(InstData { operands, kind, commuted: false });
         self.out.insts.push(inst);
     }

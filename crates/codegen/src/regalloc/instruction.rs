@@ -90,6 +90,9 @@ impl Walk<'_> {
             self.code.insts[inst].commuted = self.commute(operands.start);
         }
         if has_limits {
+            if self.code.operands[operands.clone()].iter().all(|operand| operand.limit > Limit::Fixed) {
+                self.refuge = self.registers.excluded(Limit::Low);
+            }
             self.meet_limits(operands.clone());
         }
         let (fixed_uses, fixed_defs) =
@@ -128,6 +131,7 @@ impl Walk<'_> {
             }
         }
         self.out.written |= defined;
+        self.refuge = RegSet::EMPTY;
         for index in operands {
             let operand = self.code.operands[index];
             if !operand.is_use() && !self.is_dead(operand.vreg) {

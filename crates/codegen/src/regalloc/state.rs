@@ -7,10 +7,13 @@ use crate::cfg::{Cfg, Loop};
 use crate::entity::{Span, Table};
 use crate::ir::{Block, Edge};
 use crate::machine::code::{Code, VReg};
-use crate::machine::registers::{ClassInfo, Reg, RegSet, Registers};
+use crate::machine::registers::{ClassInfo, Limit, Reg, RegSet, Registers};
 
 /// Saving a callee-saved register pays for a value that is live across this many calls for each call of the function.
 const CALLS_WORTH_A_SAVE: f32 = 0.5;
+
+/// The last low registers are left for the operands that can have no others.
+const LOW_REGISTERS_SPARED: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Status {
@@ -66,6 +69,8 @@ pub(super) struct Walk<'a> {
     pub starts: RegSet,
     /// Units that the back edge of the current loop will want, so that other values had better keep out.
     pub reserved: RegSet,
+    /// Units that the current instruction cannot name, to which what is in its way may move.
+    pub refuge: RegSet,
     pub frequency: f32,
     pub position: u32,
 }
@@ -110,6 +115,7 @@ impl<'a> Walk<'a> {
             taken: RegSet::EMPTY,
             starts: RegSet::EMPTY,
             reserved: RegSet::EMPTY,
+            refuge: RegSet::EMPTY,
             frequency: 1.0,
             position: 0,
         }
@@ -261,7 +267,12 @@ impl<'a> Walk<'a> {
             return Some(hint);
         }
         let free = free.avoiding(self.registers.callee_saved - self.out.written).avoiding(self.reserved);
-        free.avoiding(self.registers.callee_saved).avoiding(free - favoured).first()
+        let mut free = free.avoiding(self.registers.callee_saved);
+        let high = free & self.registers.excluded(Limit::Low);
+        if !high.is_empty() && (free - high).len() <= LOW_REGISTERS_SPARED {
+            free = high;
+        }
+        free.avoiding(free - favoured).first()
     }
 
     /// How much is gained by evicting `vreg` rather than another value.
@@ -287,7 +298,11 @@ impl<'a> Walk<'a> {
         }
         let (reg, _) = self.victim(class, locked).expect("no instruction needs all registers of a class at once");
         while let Some(unit) = (class.units(reg) & self.taken).first() {
-            self.evict(self.holder[unit.index()]);
+            let holder = self.holder[unit.index()];
+            match (self.class(holder).free(self.taken) & self.refuge).first() {
+                Some(reg) => self.move_to(holder, reg),
+                None => self.evict(holder),
+            }
         }
         reg
     }

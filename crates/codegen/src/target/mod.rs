@@ -7,6 +7,7 @@ use std::fmt;
 use crate::Error;
 use crate::abi::Places;
 use crate::compiler::BackEnd;
+use crate::ir::Width;
 use crate::ir::{TrapCode, Type};
 
 /// An instruction set.
@@ -27,6 +28,8 @@ pub(crate) struct ArchInfo {
     pub features: &'static [FeatureInfo],
     /// Named sets of features, least first. The back end needs the first.
     pub levels: &'static [(&'static str, u64)],
+    /// The features that change what code computes, and ask nothing of a CPU.
+    pub options: u64,
     pub pointer: Type,
     pub places: Places,
     pub function_alignment: usize,
@@ -131,7 +134,7 @@ impl Target {
         let Some(host) = Target::host().filter(|host| host.arch == self.arch) else {
             return Err(Error::Target(format!("this CPU cannot run code for {self}: it has another architecture")));
         };
-        match self.names(self.features & !host.features).as_slice() {
+        match self.names(self.features & !host.features & !self.arch.info().options).as_slice() {
             [] => Ok(()),
             missing => {
                 Err(Error::Target(format!("this CPU cannot run code for {self}: it lacks {}", missing.join(", "))))
@@ -145,6 +148,15 @@ impl Target {
 
     pub fn pointer_type(self) -> Type {
         self.arch.info().pointer
+    }
+
+    /// The widest vectors that registers hold, and the widest that loops are widened to.
+    pub(crate) fn widths(self) -> (Width, Width) {
+        if self.arch == Arch::X64 {
+            (x64::features::register_width(self), x64::features::preferred_width(self))
+        } else {
+            (Width::V128, Width::V128)
+        }
     }
 
     /// The calling convention, at the start of a list of arguments or results.

@@ -75,7 +75,7 @@ fn a_wide_operation_is_the_narrow_one_on_each_part() {
     for wide in [Width::V256, Width::V512].into_iter().flat_map(forms).filter(|form| form.0.shape.is_vector()) {
         let info = wide.0.op.info();
         let crosses = matches!(info.imm, Imm::Source | Imm::Index | Imm::Bytes) || info.operands == [Role::LaneBits];
-        if crosses || !matches!(info.result, Role::Val | Role::Test) {
+        if crosses || info.operands.contains(&Role::Half) || !matches!(info.result, Role::Val | Role::Test) {
             continue;
         }
         let mut narrow = wide;

@@ -36,7 +36,7 @@ fn ill_formed_instructions() {
         ("x = splat.f64x2 f", "operand 1 has the type f32, not f64"),
         ("x = mask_from_bits.i8x64 i", "operand 1 has the type i32, not i64"),
         ("x = sextend.i32 i64 l", "does not convert i64 to i32"),
-        ("x = sextend.i32x8 i16x8 v", "does not convert i16x8 to i32x8"),
+        ("x = sextend.i32x16 i16x8 v", "does not convert i16x8 to i32x16"),
         ("x = sextend.i64 i32 l", "operand 1 has the type i64, not i32"),
         ("x = extract.i32x4 v, 4", "i32x4 has no lane 4"),
         ("x = shuffle.i8x16 v, v, [0 1 2 3 4 5 6 7 8 9 10 11 z _ 31 32]", "the mask entry 32 names no byte"),

@@ -20,6 +20,8 @@ pub(super) fn evaluate(
     let is_set = |i| a.lane(lane, i) != 0;
     let scalar = match inst.op {
         Op::Extract => a.lane(lane, inst.imm as usize),
+        Op::LowHalf => return Ok(Datum::from_bytes(ty, a.bytes())),
+        Op::HighHalf => return Ok(Datum::from_bytes(ty, &a.bytes()[count / 2..])),
         Op::MaskAny => (0..count).any(is_set).into(),
         Op::MaskAll => (0..count).all(is_set).into(),
         Op::MaskToBits => (0..count).map(|i| u64::from(is_set(i)) << i).sum(),
@@ -70,6 +72,7 @@ fn result_lane(func: &Function, inst: &Inst, operands: &[Datum; 3], i: usize, ch
         Op::MaskFromBits => a >> i & 1,
         Op::Insert if i as u64 == inst.imm => b,
         Op::Insert => a,
+        Op::Concat => operands[2 * i / shape.bytes()].lane(lane, i % (shape.bytes() / 2)),
         Op::SAddPairs | Op::UAddPairs | Op::Dot | Op::DotRelaxed => pair(op, lane, a, b, choice) as u64,
         Op::SNarrow | Op::UNarrow => narrow(op, lane, operands, i) as u64,
         Op::Shuffle => match func.bytes(inst)[i] {

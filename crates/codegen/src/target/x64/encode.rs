@@ -1,7 +1,7 @@
 //! Turns a line of the table and its operands into bytes.
 
 use super::X64;
-use super::features::Feature;
+use super::features::{FEATURES, Feature};
 use super::inst::Cond;
 use super::table::{Files, Form, Immediate, Memory, Opcode, Wide};
 use crate::Error;
@@ -49,24 +49,63 @@ pub(super) struct Fields {
 const RSP: u8 = 4;
 const RBP: u8 = 5;
 
+/// What only EVEX can say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Decoration {
+    /// The mask register that chooses the lanes to write, or zero for all lanes.
+    pub mask: u8,
+    /// The other lanes become zero, and do not keep their value.
+    pub zeroes: bool,
+    /// The memory operand is one lane, for all lanes.
+    pub broadcast: bool,
+}
+
+#[cold]
+fn refuse(buffer: &mut Buffer, fields: Fields, missing: u64) {
+    let name = fields.opcode.row().name;
+    buffer.fail(Error::Internal(match FEATURES.get(missing.trailing_zeros() as usize) {
+        Some(feature) => format!("{name} needs {}, which the target lacks", feature.name),
+        None => format!("{name} has no encoding for {fields:?}"),
+    }));
+}
+
+#[inline]
 pub(super) fn encode(buffer: &mut Buffer, features: u64, fields: Fields) {
-    let Fields { opcode, size, vvvv, rm, imm, .. } = fields;
+    encode_decorated(buffer, features, fields, Decoration::default());
+}
+
+pub(super) fn encode_decorated(buffer: &mut Buffer, features: u64, fields: Fields, decoration: Decoration) {
+    let Fields { opcode, size, rm, imm, .. } = fields;
     let row = opcode.row();
     let encoding = &row.encoding;
-    let needed = row.feature.bit() | if size > 16 { Feature::Avx2.bit() } else { 0 };
-    if needed & !features != 0 {
-        let feature = if features & row.feature.bit() == 0 { row.feature } else { Feature::Avx2 };
-        return buffer.fail(Error::Internal(format!("{} needs {}, which the target lacks", row.name, feature.name())));
+    let reg = encoding.digit.unwrap_or(fields.reg);
+    let vvvv =
+        if matches!(row.form, Form::Binary | Form::Ternary | Form::Blend | Form::Modify) { fields.vvvv } else { 0 };
+    let needs_evex = encoding.evex_only
+        || size == 64
+        || reg | vvvv >= 16
+        || matches!(rm, Rm::Reg(16..))
+        || decoration != Decoration::default();
+    let evex = encoding.evex.filter(|_| needs_evex);
+    let needed = row.feature.bit()
+        | if size > 16 { Feature::Avx2.bit() } else { 0 }
+        | if needs_evex { Feature::Avx512.bit() } else { 0 };
+    if needed & !features != 0 || needs_evex != evex.is_some() || size < encoding.least_size {
+        return refuse(buffer, fields, needed & !features);
     }
 
-    let reg = encoding.digit.unwrap_or(fields.reg);
-    let wide = encoding.wide == Wide::Always || encoding.wide == Wide::BySize && size == 8;
+    let wide = match encoding.wide {
+        Wide::Never => false,
+        Wide::BySize => size == 8,
+        Wide::Always => true,
+        Wide::WithVex => row.uses_vex(features),
+    };
     let (x, b) = match rm {
-        Rm::Reg(number) => (0, number >> 3),
+        Rm::Reg(number) => (number >> 4, number >> 3 & 1),
         Rm::Mem(mem) => (mem.index.unwrap_or(0) >> 3, mem.base.unwrap_or(0) >> 3),
         Rm::Symbol(_) => (0, 0),
     };
-    let rxb = (reg >> 3) << 2 | x << 1 | b;
+    let rxb = (reg >> 3 & 1) << 2 | x << 1 | b;
     let is_byte = encoding.has_narrow_forms && size == 1;
     let mut code = encoding.opcode - u8::from(is_byte) + if encoding.takes_condition { imm as u8 } else { 0 };
     let imm_bytes = match encoding.immediate {
@@ -80,9 +119,19 @@ pub(super) fn encode(buffer: &mut Buffer, features: u64, fields: Fields) {
     };
 
     let out = &mut buffer.bytes;
-    if row.uses_vex(features) {
-        let has_vvvv = matches!(row.form, Form::Binary | Form::Ternary | Form::Blend | Form::Modify);
-        let tail = (!if has_vvvv { vvvv } else { 0 } & 15) << 3 | u8::from(size == 32) << 2 | encoding.prefix;
+    // EVEX counts a short displacement in operands, not in bytes.
+    let mut displacement_shift = 0;
+    if let Some(evex) = evex {
+        let Decoration { mask, zeroes, broadcast } = decoration;
+        displacement_shift = if broadcast { evex.broadcast } else { row.memory_bytes(size).max(1) }.ilog2();
+        out.extend([
+            0x62,
+            !rxb << 5 | !reg & 16 | encoding.map,
+            u8::from(wide || evex.wide) << 7 | (!vvvv & 15) << 3 | 4 | encoding.prefix,
+            u8::from(zeroes) << 7 | size & 0x60 | u8::from(broadcast) << 4 | (!vvvv & 16) >> 1 | mask,
+        ]);
+    } else if row.uses_vex(features) {
+        let tail = (!vvvv & 15) << 3 | u8::from(size == 32 || encoding.always_long) << 2 | encoding.prefix;
         if rxb & 3 == 0 && !wide && encoding.map == 1 {
             out.extend([0xc5, (!rxb & 4) << 5 | tail]);
         } else {
@@ -114,11 +163,12 @@ pub(super) fn encode(buffer: &mut Buffer, features: u64, fields: Fields) {
             buffer.reference(symbol, 4 + imm_bytes);
         }
         Rm::Mem(Mem { base, index, scale, displacement }) => {
-            let (mode, displacement_bytes) = match base {
-                None => (0, 4),
-                Some(base) if displacement == 0 && base & 7 != RBP => (0, 0),
-                _ if i8::try_from(displacement).is_ok() => (1, 1),
-                _ => (2, 4),
+            let short = displacement >> displacement_shift;
+            let (mode, displacement, displacement_bytes) = match base {
+                None => (0, displacement, 4),
+                Some(base) if displacement == 0 && base & 7 != RBP => (0, 0, 0),
+                _ if i8::try_from(short).is_ok() && short << displacement_shift == displacement => (1, short, 1),
+                _ => (2, displacement, 4),
             };
             match base {
                 Some(base) if index.is_none() && base & 7 != RSP => out.push(modrm(mode, base)),

@@ -6,8 +6,8 @@ use iced_x86::{
 };
 
 use super::X64;
-use super::encode::{Fields, Mem, Rm, encode, encode_short};
-use super::features::Feature;
+use super::encode::{Decoration, Fields, Mem, Rm, encode_decorated, encode_short};
+use super::features::{FEATURES, Feature};
 use super::table::{Files, Form, Immediate, Memory, Opcode, Row, Wide};
 use crate::entity::Span;
 use crate::link::Symbol;
@@ -15,7 +15,23 @@ use crate::machine::Branches;
 use crate::machine::buffer::Buffer;
 use crate::{CompiledFunction, Error, Target};
 
-const CONSTANT: [u8; 32] = [0; 32];
+const CONSTANT: [u8; 64] = [0; 64];
+const EVERY_FEATURE: &str = "x86-64-v4,+avx512vbmi,+avx512vbmi2,+avx512bitalg,+avx512vnni,+avxvnni,+gfni";
+
+/// The lines whose EVEX form has a name of its own.
+const EVEX_NAMES: [(&str, &str); 11] = [
+    ("vpand", "vpandd"),
+    ("vpandn", "vpandnd"),
+    ("vpor", "vpord"),
+    ("vpxor", "vpxord"),
+    ("vroundss", "vrndscaless"),
+    ("vroundsd", "vrndscalesd"),
+    ("vroundps", "vrndscaleps"),
+    ("vroundpd", "vrndscalepd"),
+    ("vbroadcasti128", "vbroadcasti32x4"),
+    ("vinserti128", "vinserti32x4"),
+    ("vextracti128", "vextracti32x4"),
+];
 
 /// In the order of their encodings.
 const CONDITIONS: [ConditionCode; 16] = {
@@ -28,9 +44,13 @@ fn features(target: &str) -> u64 {
 }
 
 fn assemble(features: u64, fields: Fields) -> Result<CompiledFunction, Error> {
+    assemble_decorated(features, fields, Decoration::default())
+}
+
+fn assemble_decorated(features: u64, fields: Fields, decoration: Decoration) -> Result<CompiledFunction, Error> {
     let mut buffer = Buffer::default();
     buffer.reset(CONSTANT.len());
-    encode(&mut buffer, features, fields);
+    encode_decorated(&mut buffer, features, fields, decoration);
     buffer.finish::<X64>(&CONSTANT)
 }
 
@@ -45,6 +65,7 @@ fn decode(bytes: &[u8]) -> Instruction {
 enum Operand {
     General(u8),
     Vector(u8),
+    Mask(u8),
     Memory(Mem),
     Symbol,
     /// Its low bits, as many as the operation has.
@@ -63,6 +84,7 @@ fn low_bits(value: u64, bytes: u8) -> u64 {
 
 fn decoded_operands(inst: &Instruction, immediate_bytes: u8) -> Vec<Operand> {
     let operand = |n| match inst.op_kind(n) {
+        OpKind::Register if inst.op_register(n).is_k() => Operand::Mask(inst.op_register(n).number() as u8),
         OpKind::Register => {
             let register = inst.op_register(n);
             general_number(register).map_or(Operand::Vector(register.number() as u8), Operand::General)
@@ -79,15 +101,33 @@ fn decoded_operands(inst: &Instruction, immediate_bytes: u8) -> Vec<Operand> {
     (0..inst.op_count()).map(operand).collect()
 }
 
+/// The letters of the files of `reg`, `vvvv` and `rm`.
+fn files(row: &Row) -> [char; 3] {
+    match row.files {
+        Files::Gg => ['g', 'g', 'g'],
+        Files::Xx => ['x', 'x', 'x'],
+        Files::Gx => ['g', 'g', 'x'],
+        Files::Xg => ['x', 'x', 'g'],
+        Files::Kx => ['k', 'x', 'x'],
+        Files::Xk => ['x', 'x', 'k'],
+        Files::Kk => ['k', 'k', 'k'],
+        Files::Kg => ['k', 'k', 'g'],
+        Files::Gk => ['g', 'g', 'k'],
+    }
+}
+
 /// The operands in the order of the manuals.
 fn expected_operands(fields: Fields, vex: bool, immediate_bytes: u8) -> Vec<Operand> {
     use Opcode::*;
     let row = fields.opcode.row();
-    let file = |is_general| if is_general { Operand::General } else { Operand::Vector };
-    let in_reg_file = file(matches!(row.files, Files::Gg | Files::Gx));
-    let (reg, vvvv) = (in_reg_file(fields.reg), in_reg_file(fields.vvvv));
+    let [in_reg, in_vvvv, in_rm] = files(row).map(|file| match file {
+        'g' => Operand::General,
+        'x' => Operand::Vector,
+        _ => Operand::Mask,
+    });
+    let (reg, vvvv) = (in_reg(fields.reg), in_vvvv(fields.vvvv));
     let rm = match fields.rm {
-        Rm::Reg(number) => file(matches!(row.files, Files::Gg | Files::Xg))(number),
+        Rm::Reg(number) => in_rm(number),
         Rm::Mem(mem) => Operand::Memory(mem),
         Rm::Symbol(_) => Operand::Symbol,
     };
@@ -118,12 +158,24 @@ fn check(features: u64, fields: Fields, factory: &mut InstructionInfoFactory) {
     if row.encoding.takes_condition {
         name += &format!("{:?}", CONDITIONS[fields.imm as usize]);
     }
-    assert_eq!(mnemonic, name, "{case}");
-    assert_eq!(inst.encoding(), if vex { EncodingKind::VEX } else { EncodingKind::Legacy }, "{case}");
+    let is_evex = inst.encoding() == EncodingKind::EVEX;
+    let renamed = EVEX_NAMES.iter().find(|names| is_evex && names.0 == name);
+    assert_eq!(mnemonic, renamed.map_or(&*name, |names| names.1), "{case}");
+    let is_high = |n| {
+        inst.op_kind(n) == OpKind::Register
+            && inst.op_register(n).is_vector_register()
+            && inst.op_register(n).number() >= 16
+    };
+    let kind = match vex {
+        _ if row.encoding.evex_only || fields.size == 64 || (0..inst.op_count()).any(is_high) => EncodingKind::EVEX,
+        true => EncodingKind::VEX,
+        false => EncodingKind::Legacy,
+    };
+    assert_eq!(inst.encoding(), kind, "{case}");
 
     let immediate_bytes = if row.encoding.immediate == Immediate::Byte { 1 } else { fields.size };
     assert_eq!(decoded_operands(&inst, immediate_bytes), expected_operands(fields, vex, immediate_bytes), "{case}");
-    let is_wide_in_registers = fields.size == 32 && matches!(fields.rm, Rm::Reg(_));
+    let is_wide_in_registers = fields.size >= 32 && matches!(fields.rm, Rm::Reg(_));
     if row.encoding.wide == Wide::BySize && inst.op0_kind() == OpKind::Register || is_wide_in_registers {
         let widest = (0..inst.op_count()).map(|n| inst.op_register(n)).filter(|r| r.is_gpr() == (fields.size < 16));
         assert_eq!(widest.map(Register::size).max(), Some(fields.size.into()), "{case}");
@@ -158,8 +210,10 @@ fn check(features: u64, fields: Fields, factory: &mut InstructionInfoFactory) {
                 "{case}"
             );
         }
-        Rm::Mem(Mem { base: Some(_), displacement: -128..=127, .. }) => {
-            assert!(offsets.displacement_size() <= 1, "{case}")
+        Rm::Mem(Mem { base: Some(_), displacement, .. }) => {
+            let unit = if is_evex { row.memory_bytes(fields.size).into() } else { 1 };
+            let is_short = displacement % unit == 0 && i8::try_from(displacement / unit).is_ok();
+            assert_eq!(offsets.displacement_size() <= 1, is_short, "{case}")
         }
         _ => {}
     }
@@ -168,16 +222,29 @@ fn check(features: u64, fields: Fields, factory: &mut InstructionInfoFactory) {
     }
 }
 
-fn sizes(row: &Row, vex: bool) -> &'static [u8] {
-    match (row.encoding.wide, row.files) {
+fn sizes(row: &Row, features: u64) -> Vec<u8> {
+    let is_broadcast = row.name.contains("broadcast");
+    let sizes: &[u8] = match (row.encoding.wide, row.files) {
         _ if row.encoding.has_narrow_forms => &[1, 2, 4, 8],
         (Wide::BySize, _) => &[4, 8],
-        (_, Files::Gg) => &[8],
+        (_, Files::Gg | Files::Kk | Files::Kg | Files::Gk) => &[8],
         _ if row.name == "movss" => &[8, 16],
-        (_, Files::Xx) if vex && !matches!(row.memory, Memory::Bytes(_)) => &[16, 32],
+        _ if is_broadcast || row.encoding.least_size > 0 => &[16, 32, 64],
         (_, Files::Xx) if matches!(row.memory, Memory::Bytes(_)) => &[8, 16],
-        _ => &[16],
-    }
+        (_, Files::Xg) => &[16],
+        (_, Files::Gx) if row.memory != Memory::No => &[16],
+        _ => &[16, 32, 64],
+    };
+    let widest = match () {
+        () if has_evex(row, features) => 64,
+        () if features & Feature::Avx2.bit() != 0 => 32,
+        () => 16,
+    };
+    sizes.iter().copied().filter(|size| (row.encoding.least_size..=widest).contains(size)).collect()
+}
+
+fn has_evex(row: &Row, features: u64) -> bool {
+    row.encoding.evex.is_some() && features & Feature::Avx512.bit() != 0
 }
 
 fn immediates(row: &Row, size: u8) -> Vec<i32> {
@@ -202,7 +269,7 @@ fn addresses() -> Vec<Rm> {
         mems.push(Mem { base: Some(15), index: Some(index), scale: index % 4, displacement: 300 });
     }
     for base in [Some(0), Some(4), Some(5), Some(12), Some(13), None] {
-        for displacement in [1, 127, 128, -128, -129, i32::MAX, i32::MIN] {
+        for displacement in [1, 127, 128, -128, -129, 64, 8128, 8192, -8192, i32::MAX, i32::MIN] {
             mems.push(Mem { base, displacement, ..Mem::default() });
             mems.push(Mem { base, index: Some(5), scale: 3, displacement });
         }
@@ -213,7 +280,7 @@ fn addresses() -> Vec<Rm> {
 /// The register form of a scalar move merges two registers, so it is never emitted.
 fn has_register_form(opcode: Opcode) -> bool {
     use Opcode::*;
-    !matches!(opcode, Lea | Movbe | MovbeStore | Movss | MovssStore | Movsd | MovsdStore)
+    !matches!(opcode, Lea | Broadcast128 | Movbe | MovbeStore | Movss | MovssStore | Movsd | MovsdStore)
 }
 
 /// Whether the line serves a target with these features. The variable blends have lines of their own for VEX.
@@ -226,21 +293,51 @@ fn every_line_decodes_to_what_it_says() {
     let (mut factory, addresses) = (InstructionInfoFactory::new(), addresses());
     for &opcode in Opcode::ALL {
         let row = opcode.row();
-        let levels = ["x86-64-v2", "x86-64-v3"].map(features).into_iter().filter(|&features| serves(row, features));
+        let levels = ["x86-64-v2,+gfni", "x86-64-v3", EVERY_FEATURE]
+            .map(features)
+            .into_iter()
+            .filter(|&features| serves(row, features));
         assert_ne!(levels.clone().count(), 0, "{opcode:?}");
-        for (features, &size) in levels.flat_map(|f| sizes(row, row.uses_vex(f)).iter().map(move |size| (f, size))) {
-            let registers = (0..16).filter(|_| has_register_form(opcode)).map(Rm::Reg);
+        for (features, size) in levels.flat_map(|f| sizes(row, f).into_iter().map(move |size| (f, size))) {
+            let [regs, vvvvs, rms] = files(row).map(|file| match file {
+                'k' => 8,
+                'x' if has_evex(row, features) => 32,
+                _ => 16,
+            });
+            let registers = (0..rms).filter(|_| has_register_form(opcode)).map(Rm::Reg);
             let has_memory_form = row.memory != Memory::No || opcode == Opcode::Lea;
             let places = registers.chain(addresses.iter().copied().filter(|_| has_memory_form));
             let immediates = immediates(row, size);
             for (n, rm) in places.enumerate() {
-                // A register is tried with every other; an address with a low one and a high one.
-                let regs =
-                    if matches!(rm, Rm::Mem(_)) { vec![n as u8 % 8, 8 + n as u8 % 8] } else { (0..16).collect() };
-                for reg in regs {
-                    let (vvvv, imm) = ((reg + n as u8 / 2) % 16, immediates[(n + usize::from(reg)) % immediates.len()]);
+                // A register is tried with every other; an address with one of each eight.
+                let (first, step) = if matches!(rm, Rm::Mem(_)) { (n as u8 % 8, 8) } else { (0, 1) };
+                for reg in (first..regs).step_by(step) {
+                    let (vvvv, imm) =
+                        ((reg + n as u8 / 2) % vvvvs, immediates[(n + usize::from(reg)) % immediates.len()]);
                     check(features, Fields { opcode, size, reg, vvvv, rm, imm }, &mut factory);
                 }
+            }
+        }
+    }
+}
+
+#[test]
+fn broadcasts_and_write_masks() {
+    let features = features(EVERY_FEATURE);
+    for &opcode in Opcode::ALL.iter().filter(|opcode| opcode.row().encoding.evex.is_some()) {
+        let (row, lane) = (opcode.row(), opcode.row().broadcast_bytes(features));
+        for size in sizes(row, features) {
+            let decorated =
+                |fields, decoration| decode(&assemble_decorated(features, fields, decoration).unwrap().code);
+            for displacement in [1, 8, -1024, 508, 1024].into_iter().filter(|_| lane != 0) {
+                let fields = Fields { rm: Rm::Mem(Mem::at(1, displacement)), ..plain_fields(opcode, size) };
+                let inst = decorated(fields, Decoration { broadcast: true, ..Decoration::default() });
+                let found = (inst.is_broadcast(), inst.memory_size().size(), inst.memory_displacement64() as i32);
+                assert_eq!(found, (true, lane.into(), displacement), "{opcode:?}: {inst}");
+            }
+            for (mask, zeroes) in (1..8).map(|mask| (mask, mask % 2 == 0)).filter(|_| row.name.starts_with("padd")) {
+                let inst = decorated(plain_fields(opcode, size), Decoration { mask, zeroes, broadcast: false });
+                assert_eq!((inst.op_mask().number(), inst.zeroing_masking()), (mask.into(), zeroes), "{inst}");
             }
         }
     }
@@ -262,6 +359,13 @@ fn feature_of(feature: CpuidFeature) -> Feature {
         BMI2 => Feature::Bmi2,
         LZCNT => Feature::Lzcnt,
         MOVBE => Feature::Movbe,
+        AVX512F | AVX512DQ | AVX512BW | AVX512VL => Feature::Avx512,
+        AVX512_VBMI => Feature::Vbmi,
+        AVX512_VBMI2 => Feature::Vbmi2,
+        AVX512_BITALG => Feature::Bitalg,
+        AVX512_VNNI => Feature::Vnni,
+        AVX_VNNI => Feature::AvxVnni,
+        GFNI => Feature::Gfni,
         other => panic!("no target has {other:?}"),
     }
 }
@@ -275,23 +379,33 @@ fn plain_fields(opcode: Opcode, size: u8) -> Fields {
 fn a_line_names_the_feature_that_it_needs_and_is_refused_without_it() {
     for &opcode in Opcode::ALL {
         let row = opcode.row();
-        let fields = plain_fields(opcode, sizes(row, false)[0]);
-        let inst = decode(&assemble(row.feature.bit(), fields).unwrap().code);
-        let needed: Vec<Feature> = inst.cpuid_features().iter().map(|&feature| feature_of(feature)).collect();
-        assert_eq!(needed, [row.feature], "{opcode:?}");
+        let fields = plain_fields(opcode, sizes(row, u64::MAX)[0]);
+        let beneath = if row.encoding.evex_only { features("x86-64-v4") } else { 0 };
+        let inst = decode(&assemble(row.feature.bit() | beneath, fields).unwrap().code);
+        let newest =
+            inst.cpuid_features().iter().map(|&feature| feature_of(feature)).max_by_key(|feature| feature.bit());
+        assert_eq!(newest, Some(row.feature), "{opcode:?}");
         let refusal = assemble(!row.feature.bit(), fields).unwrap_err().to_string();
-        assert!(refusal.contains(row.name) && refusal.contains(row.feature.name()), "{refusal}");
+        assert!(refusal.contains(row.name) && refusal.contains(FEATURES[row.feature as usize].name), "{refusal}");
     }
 }
 
 #[test]
 fn what_is_not_refused_runs_on_the_target() {
-    for target in ["x86-64-v2", "x86-64-v2,+avx", "x86-64-v2,+bmi1", "x86-64-v3,-avx2", "x86-64-v3,-fma,-bmi2"] {
+    for target in [
+        "x86-64-v2",
+        "x86-64-v2,+avx",
+        "x86-64-v2,+bmi1",
+        "x86-64-v3,-avx2",
+        "x86-64-v3,-fma,-bmi2",
+        "x86-64-v3,+gfni",
+        "x86-64-v4",
+    ] {
         let features = features(target);
         for &opcode in
             Opcode::ALL.iter().filter(|opcode| opcode.row().form != Form::Blend || serves(opcode.row(), features))
         {
-            for &size in sizes(opcode.row(), true) {
+            for size in sizes(opcode.row(), u64::MAX) {
                 let Ok(function) = assemble(features, plain_fields(opcode, size)) else { continue };
                 let inst = decode(&function.code);
                 let runs = inst.cpuid_features().iter().all(|&feature| features & feature_of(feature).bit() != 0);

@@ -66,6 +66,16 @@ pub(crate) enum CallKind {
     },
 }
 
+/// What a masked line leaves in the lanes that its mask does not choose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Others {
+    Zero,
+    /// Those of an extra operand, which is tied to the result.
+    Kept,
+    /// Those of the first source. For blends only.
+    First,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Inst {
     /// A line of the table, with the operands that its form lists.
@@ -74,6 +84,19 @@ pub(crate) enum Inst {
         size: u8,
         imm: i32,
         address: Option<Addressing>,
+    },
+    /// A line whose memory operand is one lane, for all lanes.
+    Broadcast {
+        opcode: Opcode,
+        size: u8,
+        imm: i32,
+        address: Addressing,
+    },
+    /// A line of the form `Binary` that writes only the lanes which a last, extra operand chooses.
+    Masked {
+        opcode: Opcode,
+        size: u8,
+        others: Others,
     },
     /// Sets the zero and sign flags from a register, unless the instruction that computed it has.
     TestZero {

@@ -19,13 +19,14 @@ use crate::ir::{TrapCode, Type, Value, Width};
 use crate::machine::Machine;
 use crate::machine::code::{Exit, Operand, VReg};
 use crate::machine::emit::{Emitter, Frame};
-use crate::machine::registers::{Class, Reg, Registers};
+use crate::machine::registers::{Class, Limit, Reg, Registers};
 use crate::machine::select::Selector;
 use crate::regalloc::Move;
 
 pub(crate) static INFO: ArchInfo = ArchInfo {
     features: features::FEATURES,
     levels: features::LEVELS,
+    options: features::OPTIONS,
     pointer: Type::I64,
     places: Places::X64,
     function_alignment: 16,
@@ -51,10 +52,22 @@ impl Machine for X64 {
     const ENTRY: Inst = Inst::Entry;
     const RETURN: Inst = Inst::Return;
     const LOOP_ALIGNMENT: (u8, u8) = (32, 20);
-    const WIDTH: Width = Width::V128;
+    const WIDTH: Width = Width::V512;
 
-    fn registers(_: Target) -> Registers {
-        abi::registers()
+    fn registers(target: Target) -> Registers {
+        abi::registers(target)
+    }
+
+    #[inline]
+    fn limit(inst: &Inst, target: Target) -> Limit {
+        let lacks_evex =
+            |opcode: table::Opcode| opcode.row().files != table::Files::Gg && opcode.row().encoding.evex.is_none();
+        match *inst {
+            _ if target.features & features::Feature::Avx512.bit() == 0 => Limit::None,
+            Inst::Line { opcode, .. } if lacks_evex(opcode) => Limit::Low,
+            Inst::TruncateSaturating { .. } => Limit::Low,
+            _ => Limit::None,
+        }
     }
 
     fn class_of(ty: Type) -> Class {

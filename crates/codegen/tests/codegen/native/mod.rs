@@ -7,7 +7,9 @@ mod operations;
 mod programs;
 mod shuffles;
 mod stack;
+mod wide;
 
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use laneway_codegen::ir::interpret::Datum;
@@ -18,9 +20,17 @@ use self::machine::{Code, Machine};
 use crate::support::listing;
 use crate::support::world::Allowed;
 
-/// The two levels, and mixes that show up a rule which asks for one feature and uses another.
-const TARGETS: [&str; 5] =
-    ["x86-64-v2", "x86-64-v3", "x86-64-v2,+avx,+lzcnt", "x86-64-v3,-bmi2,-fma,-lzcnt", "x86-64-v2,+bmi2,+movbe"];
+/// The levels, and mixes that show up a rule which asks for one feature and uses another.
+const TARGETS: [&str; 8] = [
+    "x86-64-v2",
+    "x86-64-v3",
+    "x86-64-v2,+avx,+lzcnt",
+    "x86-64-v3,-bmi2,-fma,-lzcnt",
+    "x86-64-v2,+bmi2,+movbe",
+    "x86-64-v4",
+    "x86-64-v2,+gfni",
+    "native",
+];
 
 /// How many failures a test shows before it gives up.
 const MAX_FAILURES: usize = 6;
@@ -38,8 +48,14 @@ struct Bench {
 
 impl Bench {
     fn new() -> Bench {
-        let targets =
-            TARGETS.iter().map(|name| Target::parse(name).unwrap()).filter(|target| target.check_host().is_ok());
+        Bench::on(&TARGETS)
+    }
+
+    fn on(names: &[&str]) -> Bench {
+        // Past the test harness, which would hide it.
+        let report = |error: &_| _ = writeln!(std::io::stderr(), "TESTS LEFT OUT: {error}");
+        let targets = names.iter().map(|name| Target::parse(name).unwrap());
+        let targets = targets.filter(|target| target.check_host().inspect_err(report).is_ok());
         let compilers = targets.map(|target| (target, Compiler::new(target, true))).collect();
         Bench { machine: Machine::new(), compilers, failures: Vec::new(), runs: 0 }
     }
@@ -84,6 +100,6 @@ impl Bench {
 
     fn finish(self) {
         assert!(self.failures.is_empty(), "{}", self.failures.join("\n"));
-        assert_ne!(self.runs, 0);
+        assert_eq!(self.runs == 0, self.compilers.is_empty());
     }
 }

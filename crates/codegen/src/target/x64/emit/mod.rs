@@ -5,7 +5,9 @@ mod flags;
 mod multiply_add;
 mod sequences;
 mod switch;
+mod wide;
 
+use self::wide::BROADCAST;
 use super::X64;
 use super::abi::{self, CONTEXT, GENERAL, HEAP, RSP, number};
 use super::encode::{Fields, Mem, Rm, encode, encode_short};
@@ -77,6 +79,8 @@ impl Emitter<'_, X64> {
         let reg = |position: usize| number(operands[position].reg);
         match *inst {
             Inst::Line { opcode, size, imm, address } => self.emit_line(opcode, size, imm, address, operands),
+            Inst::Broadcast { opcode, size, imm, address } => self.emit_broadcast(opcode, size, imm, address, operands),
+            Inst::Masked { opcode, size, others } => self.emit_masked(opcode, size, others, operands),
             Inst::TestZero { size } => match self.rm(None, operands) {
                 Rm::Reg(reg) if self.peephole == (Flags::Result { reg, size }) => {}
                 Rm::Reg(reg) => self.put(Test, size, reg, Rm::Reg(reg)),
@@ -96,9 +100,9 @@ impl Emitter<'_, X64> {
             Inst::Divide { size, signed, may_be_zero, .. } => self.emit_divide(size, signed, may_be_zero, reg(3)),
             Inst::TruncateSaturating { size, from_double } => self.emit_truncate(size, from_double, reg(0), reg(1)),
             Inst::Entry => {}
-            Inst::Call { kind, callee } => self.emit_call(kind, callee),
-            Inst::TailCall { kind, callee } => self.emit_tail_call(kind, callee),
-            Inst::Return => self.emit_return(),
+            Inst::Call { kind, callee } => self.leave_wide().emit_call(kind, callee),
+            Inst::TailCall { kind, callee } => self.leave_wide().emit_tail_call(kind, callee),
+            Inst::Return => self.leave_wide().emit_return(),
             Inst::Switch { in_range } => self.emit_switch(in_range, reg(0), reg(1), reg(2)),
             Inst::Search => self.emit_search(reg(0)),
             Inst::Trap(code) => self.emit_trap(code),
@@ -150,11 +154,15 @@ impl Emitter<'_, X64> {
             }
             _ => {}
         }
-        let fields = Fields { opcode, size, reg, vvvv, rm, imm };
+        let mut fields = Fields { opcode, size, reg, vvvv, rm, imm };
         if opcode.row().form == Form::Ternary && operands[0].role == Role::Def {
-            return self.emit_multiply_add(fields, field(1));
+            fields = self.prepare_multiply_add(fields, field(1));
         }
-        self.put_fields(fields);
+        let lane = if size > 16 { opcode.row().broadcast_bytes(self.target.features) } else { 0 };
+        match self.repeated_part(fields.rm, lane) {
+            Some(rm) => self.put_decorated(Fields { rm, ..fields }, BROADCAST),
+            None => self.put_fields(fields),
+        }
     }
 
     pub(super) fn emit_copy(&mut self, step: Move, keep_flags: bool) {
@@ -176,7 +184,8 @@ impl Emitter<'_, X64> {
             (Some(Constant::Int(bits)), _) => self.emit_int(to, bits, keep_flags),
             (Some(Constant::Context), _) => self.put(Mov, 8, to, Rm::Reg(CONTEXT.0)),
             (Some(Constant::Data(bytes)), _) if is_all(bytes, 0) => self.put(Xorps, 16, to, Rm::Reg(to)),
-            (Some(Constant::Data(bytes)), _) if is_all(bytes, 0xff) => self.put(Pcmpeqd, size, to, Rm::Reg(to)),
+            (Some(Constant::Data(bytes)), _) if is_all(bytes, 0xff) => self.emit_ones(size, to),
+            (Some(Constant::Data(_)), from) if size > 16 => self.emit_wide_constant(size, to, self.rm_at(from)),
             (_, Location::Reg(from)) if step.class != GENERAL => self.put(Movaps, size, to, Rm::Reg(number(from))),
             (_, from) => self.put(load, size, to, self.rm_at(from)),
         }

@@ -14,8 +14,8 @@ pub(in crate::target::x64) const MULTIPLY_ADD: [[Opcode; 3]; 4] = [
 ];
 
 impl Emitter<'_, X64> {
-    /// Emits `fields`, one of the first two forms, as if its result's register held what `first` does.
-    pub(super) fn emit_multiply_add(&mut self, fields: Fields, first: u8) {
+    /// What to emit for `fields`, one of the first two forms, as if its result's register held what `first` does.
+    pub(super) fn prepare_multiply_add(&mut self, fields: Fields, first: u8) -> Fields {
         let Fields { opcode, size, reg, vvvv, rm, .. } = fields;
         let forms = MULTIPLY_ADD.into_iter().find(|forms| forms.contains(&opcode));
         let [into_addend, _, into_factor] = forms.expect("only a multiply-add has an untied result");
@@ -30,6 +30,6 @@ impl Emitter<'_, X64> {
             self.put(Movaps, size, reg, Rm::Reg(first));
             (opcode, vvvv, rm)
         };
-        self.put_fields(Fields { opcode, vvvv, rm, ..fields });
+        Fields { opcode, vvvv, rm, ..fields }
     }
 }

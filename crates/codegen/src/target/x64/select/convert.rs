@@ -6,6 +6,7 @@ use super::{Selector, size_of};
 use crate::ir::{self, Lane, Op, Shape, TrapCode, Value};
 use crate::machine::code::{Kind, Operand, Role, VReg};
 use crate::target::x64::abi::GENERAL;
+use crate::target::x64::features::Feature;
 use crate::target::x64::inst::{Cond, Inst};
 use crate::target::x64::table::Opcode::{self, *};
 
@@ -38,6 +39,10 @@ impl Selector<'_> {
         let to_single = to.lane == Lane::F32;
         match inst.op {
             Op::SExtend | Op::UExtend => self.unary(extension(inst.op == Op::SExtend, to.lane, from.lane), size, a),
+            Op::SExtendHigh | Op::UExtendHigh if size > 16 => {
+                let high = self.high_half(size, a);
+                self.unary(extension(inst.op == Op::SExtendHigh, to.lane, from.lane), size, high)
+            }
             Op::SExtendHigh => {
                 let high = self.unary_imm(Pshufd, size, a, 0b11_10_11_10);
                 self.unary(extension(true, to.lane, from.lane), size, high)
@@ -55,6 +60,15 @@ impl Selector<'_> {
             Op::UToFloat if from == Shape::I32 => {
                 let a = self.get(a);
                 self.signed_to_float(to, Shape::I64, a)
+            }
+            Op::UToFloat if self.has(Feature::Avx512) => {
+                let zero = self.zero(16);
+                self.binary(if to_single { Cvtusi2ss64 } else { Cvtusi2sd64 }, size, zero, a)
+            }
+            // What is too large gives the greatest value.
+            Op::FloatToUSat if self.has(Feature::Avx512) => {
+                let a = self.clamp(from, a, None);
+                self.unary(if from.lane == Lane::F32 { Cvttss2usi } else { Cvttsd2usi }, size, a)
             }
             Op::UToFloat => self.unsigned_long_to_float(to, a),
             Op::FloatToS | Op::FloatToU => self.truncate_or_trap(inst),
@@ -164,6 +178,13 @@ impl Selector<'_> {
             inst.op == Op::SToFloat || inst.op == Op::UToFloat && self.func.possible_bits(a, from) >> 31 == 0;
         match (inst.op, is_single) {
             _ if is_signed => self.unary(if is_single { Cvtdq2ps } else { Cvtdq2pd }, size, a),
+            (Op::UToFloat, _) if self.has(Feature::Avx512) => {
+                self.unary(if is_single { Cvtudq2ps } else { Cvtudq2pd }, size, a)
+            }
+            (Op::FloatToUSat, _) if self.has(Feature::Avx512) => {
+                let a = self.clamp(from, a, None);
+                self.unary(if is_single { Cvttps2udq } else { Cvttpd2udq }, size, a)
+            }
             (Op::UToFloat, true) => {
                 // Both halves convert exactly, so the sum is rounded just once.
                 let a = self.get(a);
@@ -207,7 +228,8 @@ impl Selector<'_> {
                 let clamped = self.clamp(from, a, Some(TWO_TO_32 - 1.0));
                 let whole = self.unary_imm(ROUND.of(from), size, clamped, TOWARDS_ZERO);
                 let (biased, zero) = (self.with_bits(Addpd, from, whole, TWO_TO_52.to_bits()), self.zero(size));
-                self.binary_imm(Shufps, size, biased, zero, 0b10_00_10_00)
+                let in_parts = self.binary_imm(Shufps, size, biased, zero, 0b10_00_10_00);
+                if size > 16 { self.unary_imm(Permq, size, in_parts, 0b11_01_10_00) } else { in_parts }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Moves between scalars and lanes.
 
+use super::operands::Input;
 use super::{Selector, size_of};
 use crate::ir::{Inst, Lane, Op, Shape, Value};
 use crate::machine::code::VReg;
@@ -18,15 +19,32 @@ impl Selector<'_> {
         let ([a, b, _], shape, lane) = (inst.args, inst.shape, inst.imm as i32);
         match inst.op {
             Op::Splat => self.splat(shape, a),
+            Op::Insert if shape.bytes() > 16 => self.insert_wide(shape, a, b, lane),
             Op::Insert => self.insert(shape, a, b, lane),
-            _ => match (shape.lane, lane) {
-                (Lane::F32 | Lane::F64, 0) => self.get(a),
-                (Lane::F32, _) => self.unary_imm(Pshufd, 8, a, lane),
-                (Lane::F64, _) => self.unary_imm(Pshufd, 8, a, 0b11_10),
-                (Lane::I32, 0) => self.move_out(MovdOut, a, 0),
-                (Lane::I64, 0) => self.move_out(MovqOut, a, 0),
-                (int, _) => self.move_out([Pextrb, Pextrw, Pextrd, Pextrq][rank(int)], a, lane),
-            },
+            _ => self.extract(shape, a, lane),
+        }
+    }
+
+    fn insert_wide(&mut self, shape: Shape, vector: Value, element: Value, lane: i32) -> VReg {
+        let (size, everywhere) = (size_of(shape), self.splat(shape, element));
+        let mask = self.whole_constant(size, |byte| if byte / shape.lane.bytes() == lane as usize { 0xff } else { 0 });
+        self.blend(shape, mask, everywhere, vector)
+    }
+
+    fn extract(&mut self, shape: Shape, vector: Value, lane: i32) -> VReg {
+        let (per_part, mut a) = (16 / shape.lane.bytes() as i32, Input::Value(vector));
+        if shape.bytes() > 16 {
+            let whole = self.get(vector);
+            a = if lane < per_part { whole } else { self.part(size_of(shape), whole, lane / per_part) }.into();
+        }
+        let lane = lane % per_part;
+        match (shape.lane, lane) {
+            (Lane::F32 | Lane::F64, 0) => self.in_register(a),
+            (Lane::F32, _) => self.unary_imm(Pshufd, 8, a, lane),
+            (Lane::F64, _) => self.unary_imm(Pshufd, 8, a, 0b11_10),
+            (Lane::I32, 0) => self.move_out(MovdOut, a, 0),
+            (Lane::I64, 0) => self.move_out(MovqOut, a, 0),
+            (int, _) => self.move_out([Pextrb, Pextrw, Pextrd, Pextrq][rank(int)], a, lane),
         }
     }
 
@@ -41,10 +59,13 @@ impl Selector<'_> {
 
     fn splat(&mut self, shape: Shape, element: Value) -> VReg {
         let size = size_of(shape);
-        let broadcast = [Pbroadcastb, Pbroadcastw, Broadcastss, Movddup][rank(shape.lane)];
+        let broadcast =
+            [Pbroadcastb, Pbroadcastw, Broadcastss, if size > 16 { Pbroadcastq } else { Movddup }][rank(shape.lane)];
         if self.has(Feature::Avx2) || broadcast == Movddup {
             if self.can_fold(element, broadcast, size) {
                 return self.unary(broadcast, size, element);
+            } else if self.has(Feature::Avx512) && !shape.lane.is_float() {
+                return self.unary([SpreadByte, SpreadWord, SpreadDword, SpreadQword][rank(shape.lane)], size, element);
             }
             let low = self.in_low_lane(shape, element);
             return self.unary(broadcast, size, low);

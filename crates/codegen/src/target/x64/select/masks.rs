@@ -4,17 +4,23 @@ use super::vector::direct;
 use super::{Selector, size_of};
 use crate::ir::{Inst, IntCond, Lane, Op, Shape, Value};
 use crate::machine::code::VReg;
+use crate::target::x64::features::Feature;
 use crate::target::x64::inst::Cond;
 use crate::target::x64::table::Opcode::{self, *};
 
-const EQUAL: [Opcode; 4] = [Pcmpeqb, Pcmpeqw, Pcmpeqd, Pcmpeqq];
-const GREATER: [Opcode; 4] = [Pcmpgtb, Pcmpgtw, Pcmpgtd, Pcmpgtq];
+pub(super) const EQUAL: [Opcode; 4] = [Pcmpeqb, Pcmpeqw, Pcmpeqd, Pcmpeqq];
+pub(super) const GREATER: [Opcode; 4] = [Pcmpgtb, Pcmpgtw, Pcmpgtd, Pcmpgtq];
 
 /// A mask or its complement, whichever was cheaper to compute.
 #[derive(Clone, Copy)]
 struct Mask {
     lanes: VReg,
     inverted: bool,
+}
+
+/// A bit for each lane.
+fn every_lane(shape: Shape) -> i32 {
+    (u32::MAX >> (32 - shape.lanes())) as i32
 }
 
 impl Selector<'_> {
@@ -50,13 +56,16 @@ impl Selector<'_> {
             Op::MaskToBits => {
                 let Mask { lanes, inverted } = self.signs(a, shape.lane == Lane::I16);
                 let bits = self.gather_signs(shape, lanes);
-                if inverted { self.modify(XorImm, 4, bits, (1 << shape.lanes()) - 1) } else { bits }
+                if inverted { self.modify(XorImm, 4, bits, every_lane(shape)) } else { bits }
             }
             _ => {
                 // Each lane gets the byte of the integer that has its bit, and then tests that bit.
-                let (bytes, bits) = (shape.lane.bytes(), self.unary(Movd, size, a));
-                let spread = self.byte_constant(size, |byte| (byte / bytes / 8) as u8);
-                let own_bit = self.byte_constant(size, |byte| 1 << (byte / bytes % 8));
+                let (bytes, mut bits) = (shape.lane.bytes(), self.unary(Movd, 16, a));
+                if size > 16 {
+                    bits = self.unary(Broadcastss, size, bits);
+                }
+                let spread = self.whole_constant(size, |byte| (byte / bytes / 8) as u8);
+                let own_bit = self.whole_constant(size, |byte| 1 << (byte / bytes % 8));
                 let spread = self.binary(Pshufb, size, bits, spread);
                 let tested = self.binary(Pand, size, spread, own_bit);
                 self.binary(Pcmpeqb, size, tested, own_bit)
@@ -94,8 +103,9 @@ impl Selector<'_> {
             Lane::I8 => self.unary(Pmovmskb, size, lanes),
             Lane::I16 => {
                 let zero = self.zero(size);
-                let bytes = self.binary(Packsswb, size, lanes, zero);
-                self.unary(Pmovmskb, size, bytes)
+                let high = if size > 16 { self.high_half(size, lanes) } else { zero };
+                let bytes = self.binary(Packsswb, 16, lanes, high);
+                self.unary(Pmovmskb, 16, bytes)
             }
             Lane::I32 => self.unary(Movmskps, size, lanes),
             _ => self.unary(Movmskpd, size, lanes),
@@ -131,6 +141,12 @@ impl Selector<'_> {
         if let Some(compare) = self.sole(test, Op::FCmp) {
             return self.select_by_float(&compare, if_true, if_false);
         }
+        // A variable blend takes three steps on some CPUs, and cannot name all registers.
+        if self.has(Feature::Avx512) {
+            let Mask { lanes, inverted } = self.mask(test);
+            let (if_set, if_clear) = if inverted { (if_false, if_true) } else { (if_true, if_false) };
+            return self.choose_bits(shape, lanes, if_set, if_clear);
+        }
         match self.signs(test, false) {
             Mask { lanes, inverted: true } => self.blend(shape, lanes, if_false, if_true),
             Mask { lanes, .. } => self.blend(shape, lanes, if_true, if_false),
@@ -140,6 +156,9 @@ impl Selector<'_> {
     /// Sets the flags for whether any or all of a mask's lanes are true.
     pub(super) fn test_mask(&mut self, test: &Inst) -> Cond {
         let (shape, size, wants_all) = (test.shape, size_of(test.shape), test.op == Op::MaskAll);
+        if self.wants_predicate(test.args[0], shape) {
+            return self.test_predicate(test.args[0], wants_all);
+        }
         let zero_test = self.local(test.args[0]).filter(|compare| {
             let wanted = if wants_all { IntCond::Eq } else { IntCond::Ne };
             compare.op == Op::ICmp && compare.int_cond() == wanted && self.is_zero(compare.args[1])
@@ -155,7 +174,7 @@ impl Selector<'_> {
         if wants_all == inverted {
             self.test_zero(4, bits.into());
         } else {
-            self.line(CmpImm, 4, (1 << shape.lanes()) - 1, &[], bits.into());
+            self.line(CmpImm, 4, every_lane(shape), &[], bits.into());
         }
         Cond::EQUAL.inverse_if(!wants_all)
     }

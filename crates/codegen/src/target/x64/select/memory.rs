@@ -62,7 +62,12 @@ impl Selector<'_> {
         {
             return self.with_register(MovbeStore, size, swap.source, address, 0);
         }
-        match self.sole(value, Op::Extract).filter(|extract| extract.shape.lane.bytes() == shape.bytes()) {
+        if let Some(half) = self.sole(value, Op::HighHalf) {
+            let opcode = if size == 16 { Extract128 } else { Extract256 };
+            return self.with_register(opcode, 2 * size, half.args[0], address, 1);
+        }
+        let is_whole_lane = |extract: &Inst| extract.shape.bytes() == 16 && extract.shape.lane.bytes() == shape.bytes();
+        match self.sole(value, Op::Extract).filter(is_whole_lane) {
             Some(Inst { args: [vector, ..], imm: lane, .. }) => {
                 let opcode = match (size, lane) {
                     (4, 0) => MovssStore,

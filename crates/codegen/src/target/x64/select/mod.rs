@@ -4,6 +4,7 @@
 //! [`operands`] then decides whether a load can be folded in.
 
 mod address;
+mod avx512;
 mod bits;
 mod carries;
 mod control;
@@ -15,6 +16,8 @@ mod lanes;
 mod masks;
 mod memory;
 mod operands;
+mod parts;
+mod predicates;
 mod products;
 mod shuffle;
 mod vector;
@@ -35,10 +38,14 @@ impl Selector<'_> {
     pub(super) fn select_value(&mut self, value: Value) -> VReg {
         let inst = self.def(value);
         let is_vector = inst.shape.is_vector();
-        if is_vector && let Some(result) = self.select_vector_idiom(&inst) {
+        if is_vector
+            && let Some(result) = self.select_vector_idiom(&inst).or_else(|| self.select_by_extension(value, &inst))
+        {
             return result;
         }
         match inst.op {
+            Op::Concat | Op::LowHalf | Op::HighHalf => self.select_halves(&inst),
+            Op::Shuffle if inst.shape.bytes() > 16 => self.select_wide_shuffle(&inst),
             Op::Load => self.select_load(&inst),
             Op::Store => {
                 self.select_store(&inst);

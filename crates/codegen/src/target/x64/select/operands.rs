@@ -6,7 +6,7 @@ use super::address::Address;
 use crate::ir::{Lane, Op, Shape, Value};
 use crate::machine::code::{Kind, Operand, Role, VReg};
 use crate::machine::registers::Class;
-use crate::target::x64::abi::{GENERAL, XMM0, vector_class};
+use crate::target::x64::abi::{GENERAL, PREDICATE, XMM0, vector_class};
 use crate::target::x64::features::Feature;
 use crate::target::x64::inst::Inst;
 use crate::target::x64::table::{Files, Form, Opcode, Row};
@@ -40,7 +40,8 @@ impl From<Address> for Input {
 
 fn result_class(row: &Row, size: u8) -> Class {
     match (row.files, row.form) {
-        (Files::Gg | Files::Gx, _) | (Files::Xg, Form::Out) => GENERAL,
+        (Files::Gg | Files::Gx | Files::Gk, _) | (Files::Xg, Form::Out) => GENERAL,
+        (Files::Kx | Files::Kk | Files::Kg, _) => PREDICATE,
         _ => vector_class(size),
     }
 }
@@ -73,8 +74,13 @@ impl Selector<'_> {
 
     /// A vector constant whose every 128-bit part has the bytes that `byte` gives.
     pub(super) fn byte_constant(&mut self, size: u8, byte: impl Fn(usize) -> u8) -> VReg {
-        let bytes: [u8; 64] = std::array::from_fn(|position| byte(position % 16));
+        self.whole_constant(size, |position| byte(position % 16))
+    }
+
+    pub(super) fn whole_constant(&mut self, size: u8, byte: impl Fn(usize) -> u8) -> VReg {
         let width = crate::ir::Width::ALL[size.max(16).ilog2() as usize - 4];
+        let mut bytes = [0; 64];
+        bytes[..width.bytes()].iter_mut().enumerate().for_each(|(position, place)| *place = byte(position));
         self.data_constant(Shape::vector(Lane::I8, width).ty(), &bytes[..width.bytes()])
     }
 
@@ -94,9 +100,15 @@ impl Selector<'_> {
     /// needs no alignment.
     #[inline]
     fn foldable_load(&self, value: Value, row: &Row, size: u8) -> Option<(Value, usize)> {
-        let bytes = usize::from(row.memory_bytes(size));
+        let mut bytes = usize::from(row.memory_bytes(size));
         let load = match self.local(value)? {
             inst if inst.op == Op::Load => value,
+            inst if inst.op == Op::Splat
+                && inst.shape.lane.bytes() == row.broadcast_bytes(self.target.features).into() =>
+            {
+                bytes = inst.shape.lane.bytes();
+                inst.args[0]
+            }
             // A vector whose low lane is loaded, for an instruction that reads only that lane.
             inst if inst.op == Op::Insert && inst.imm == 0 && inst.shape.lane.bytes() == bytes => inst.args[1],
             _ => return None,
@@ -130,12 +142,13 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn line(&mut self, opcode: Opcode, size: u8, imm: i32, leading: &[Operand], last: Input) {
         let row = opcode.row();
-        let mut last = last;
+        let (mut last, mut broadcasts) = (last, false);
         if let Input::Value(value) = last
             && let Some((load, bytes)) = self.foldable_load(value, row, size)
             && let Some(load) = self.fold_load(load, bytes)
         {
             last = Input::Memory(self.address(&load));
+            broadcasts = bytes != row.memory_bytes(size).into();
         }
         let mut operands = [Operand::read(VReg::NONE); 5];
         operands[..leading.len()].copy_from_slice(leading);
@@ -153,7 +166,11 @@ impl Selector<'_> {
             count += 1;
             (None, if row.encoding.commutes { Kind::Commutes } else { Kind::Plain })
         };
-        self.emit(Inst::Line { opcode, size, imm, address }, kind, &operands[..count]);
+        let inst = match address {
+            Some(address) if broadcasts => Inst::Broadcast { opcode, size, imm, address },
+            _ => Inst::Line { opcode, size, imm, address },
+        };
+        self.emit(inst, kind, &operands[..count]);
     }
 
     /// The result of a line that overwrites its first source unless it is encoded with VEX.
@@ -190,6 +207,11 @@ impl Selector<'_> {
 
     fn binary_line(&mut self, opcode: Opcode, size: u8, mut a: Input, mut b: Input, mut imm: i32) -> VReg {
         let row = opcode.row();
+        if size == 64
+            && let Some(lanes) = self.compare_through_predicate(opcode, a, b, imm)
+        {
+            return lanes;
+        }
         let folds = |input| matches!(input, Input::Value(value) if self.can_fold(value, opcode, size));
         if row.encoding.commutes && folds(a) && !folds(b) {
             (a, b) = (b, a);
@@ -229,6 +251,18 @@ impl Selector<'_> {
         self.line(opcode, size, imm, &[Operand::read(a)], b.into());
     }
 
+    pub(super) fn ternary(&mut self, opcode: Opcode, size: u8, tied: Value, a: Value, b: Value) -> VReg {
+        self.ternary_imm(opcode, size, [tied, a, b].map(Input::Value), 0)
+    }
+
+    /// The first source is the one that is overwritten.
+    pub(super) fn ternary_imm(&mut self, opcode: Opcode, size: u8, [tied, a, b]: [Input; 3], imm: i32) -> VReg {
+        let result = Operand::new(Role::TiedDef, self.new_vreg(vector_class(size)));
+        let leading = [result, Operand::read(self.in_register(tied)), Operand::read(self.in_register(a))];
+        self.line(opcode, size, imm, &leading, b);
+        result.vreg
+    }
+
     /// Each lane of `if_set` where the top bit of the mask's lane is set, else of `if_clear`. For 16-bit lanes, both
     /// bytes of the mask must agree.
     pub(super) fn blend(
@@ -239,6 +273,9 @@ impl Selector<'_> {
         if_clear: impl Into<Input>,
     ) -> VReg {
         use Opcode::*;
+        if shape.bytes() == 64 {
+            return self.blend_by_signs(shape, mask, if_set.into(), if_clear.into());
+        }
         let (legacy, vex) = match shape.lane.bytes() {
             4 => (Blendvps, Vblendvps),
             8 => (Blendvpd, Vblendvpd),

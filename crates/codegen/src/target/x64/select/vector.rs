@@ -4,6 +4,7 @@ use super::operands::Input;
 use super::{Selector, size_of};
 use crate::ir::{Inst, Lane, Op, Shape, Value};
 use crate::machine::code::VReg;
+use crate::target::x64::features::Feature;
 use crate::target::x64::table::Opcode::{self, *};
 
 pub(super) const SUB: [Opcode; 4] = [Psubb, Psubw, Psubd, Psubq];
@@ -139,6 +140,8 @@ impl Selector<'_> {
             return self.binary(Pmuludq, size, a, b);
         } else if self.fits_signed_half(a, shape) && self.fits_signed_half(b, shape) {
             return self.binary(Pmuldq, size, a, b);
+        } else if self.has(Feature::Avx512) {
+            return self.binary(Pmullq, size, a, b);
         }
         let (a, b) = (self.get(a), self.get(b));
         let mut crossed = None;
@@ -159,7 +162,7 @@ impl Selector<'_> {
         let lines: &[(Opcode, Opcode)] = match op {
             Op::Shl => &[(PsllwImm, Psllw), (PslldImm, Pslld), (PsllqImm, Psllq)],
             Op::UShr => &[(PsrlwImm, Psrlw), (PsrldImm, Psrld), (PsrlqImm, Psrlq)],
-            _ => &[(PsrawImm, Psraw), (PsradImm, Psrad)],
+            _ => &[(PsrawImm, Psraw), (PsradImm, Psrad), (PsraqImm, Psraq)],
         };
         let (by_constant, by_register) = lines[(shape.lane as usize).max(1) - 1];
         match count {
@@ -198,6 +201,7 @@ impl Selector<'_> {
                 let a = self.get(a);
                 self.binary([Paddb, Paddw, Paddd, Paddq][lane as usize], size, a, a)
             }
+            (Op::SShr, Lane::I64, _) if self.has(Feature::Avx512) => self.shift_line(Op::SShr, shape, a, count),
             (Op::SShr, lane @ (Lane::I8 | Lane::I64), Count::Constant(count)) if count == last_bit => {
                 let zero = self.zero(size);
                 self.binary(if lane == Lane::I8 { Pcmpgtb } else { Pcmpgtq }, size, zero, a)

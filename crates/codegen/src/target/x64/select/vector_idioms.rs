@@ -18,7 +18,9 @@ impl Selector<'_> {
                 let mask = self.get(a);
                 Some(self.blend(shape, mask, b, c))
             }
-            (Op::BitSelect, _) if self.has(Feature::Sse41) && self.func.is_byte_mask(a) => {
+            (Op::BitSelect, _)
+                if self.has(Feature::Sse41) && !self.has(Feature::Avx512) && self.func.is_byte_mask(a) =>
+            {
                 let mask = self.get(a);
                 Some(self.blend(shape.with_lane(Lane::I8), mask, b, c))
             }

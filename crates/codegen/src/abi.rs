@@ -13,6 +13,8 @@ use crate::ir::{Shape, Type};
 pub const CONTEXT_HEAP_BASE: u32 = 0;
 /// The position of the overflow area's address in a context, in pointers.
 pub const CONTEXT_OVERFLOW_AREA: u32 = 1;
+/// The position of the heap's [`heap_bias`] in a context with 32-bit pointers.
+pub const CONTEXT_HEAP_BIAS: u32 = 3;
 /// The position of the code's address in a function record, in pointers.
 pub const RECORD_CODE: u32 = 0;
 /// The position of the context's address in a function record, in pointers.
@@ -24,6 +26,18 @@ pub const OVERFLOW_CELL_BYTES: u32 = 16;
 /// The stack that `call_native` makes sure of. The guard below the stack must be larger.
 pub const NATIVE_STACK_BYTES: u32 = 32 << 10;
 
+/// With 32-bit pointers, how far from a byte known to be in bounds code accesses the heap with no check.
+pub(crate) const HEAP_REACH: u32 = 32 << 10;
+/// With 32-bit pointers, the bytes that must fault below a heap, and above the room that it may grow into.
+pub const HEAP_GUARDS: [usize; 2] = [64 << 10, 128 << 10];
+
+/// With 32-bit pointers, what code adds to an index into a heap that has room for `pages` of 64 KiB. The sum's upper
+/// half saturates, so every index past the room lands in the page after it. A context holds the heap's base less this.
+/// Both may change during a call.
+pub const fn heap_bias(pages: u16) -> u32 {
+    (!pages as u32) << 16
+}
+
 /// Where an argument or a result travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -33,6 +47,24 @@ pub enum Place {
     Vector(u8),
     /// The n-th cell of the overflow area.
     Overflow(u32),
+    /// The low and the high half of an `i64`, where registers have 32 bits.
+    Pair([HalfPlace; 2]),
+}
+
+/// Where half of an `i64` travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HalfPlace {
+    Int(u8),
+    Overflow(u32),
+}
+
+impl From<HalfPlace> for Place {
+    fn from(half: HalfPlace) -> Place {
+        match half {
+            HalfPlace::Int(number) => Place::Int(number),
+            HalfPlace::Overflow(cell) => Place::Overflow(cell),
+        }
+    }
 }
 
 /// Gives places to a list of arguments or of results, one after the other.
@@ -40,6 +72,7 @@ pub enum Place {
 pub struct Places {
     int_registers: u8,
     vector_registers: u8,
+    has_pairs: bool,
     ints: u8,
     vectors: u8,
     cells: u32,
@@ -47,12 +80,24 @@ pub struct Places {
 
 impl Places {
     /// The convention of x86-64.
-    pub const X64: Places = Places { int_registers: 8, vector_registers: 8, ints: 0, vectors: 0, cells: 0 };
+    pub const X64: Places =
+        Places { int_registers: 8, vector_registers: 8, has_pairs: false, ints: 0, vectors: 0, cells: 0 };
+    /// The convention of ARMv7.
+    pub const ARMV7: Places = Places { int_registers: 4, has_pairs: true, ..Places::X64 };
+
+    const fn next_half(&mut self) -> HalfPlace {
+        match self.next(Type::I32) {
+            Place::Int(number) => HalfPlace::Int(number),
+            _ => HalfPlace::Overflow(self.cells - 1),
+        }
+    }
 
     /// The place of the next value.
     #[inline]
     pub const fn next(&mut self, ty: Type) -> Place {
-        if ty.is_int() && self.ints < self.int_registers {
+        if self.has_pairs && matches!(ty, Type::I64) {
+            Place::Pair([self.next_half(), self.next_half()])
+        } else if ty.is_int() && self.ints < self.int_registers {
             self.ints += 1;
             Place::Int(self.ints - 1)
         } else if !ty.is_int() && self.vectors < self.vector_registers {

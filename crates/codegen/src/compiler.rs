@@ -2,6 +2,7 @@
 
 use crate::cfg::Cfg;
 use crate::ir::{Function, Shape, Type, Width, verify};
+use crate::legalise::Legaliser;
 use crate::machine::Machine;
 use crate::machine::emit::Emission;
 use crate::machine::registers::Registers;
@@ -16,6 +17,7 @@ pub struct Compiler {
     target: Target,
     checks: bool,
     optimiser: Optimiser,
+    legaliser: Option<Legaliser>,
     cfg: Cfg,
     back_end: Box<dyn BackEnd>,
 }
@@ -24,7 +26,8 @@ impl Compiler {
     /// With `checks`, the IR is verified before and after optimising, and the register allocation is checked.
     pub fn new(target: Target, checks: bool) -> Compiler {
         let back_end = (target.arch().info().back_end)(target);
-        Compiler { target, checks, optimiser: Optimiser::default(), cfg: Cfg::default(), back_end }
+        let legaliser = target.arch().info().expand.map(|expand| Legaliser::new(target, expand));
+        Compiler { target, checks, optimiser: Optimiser::default(), legaliser, cfg: Cfg::default(), back_end }
     }
 
     /// Optimises `func` in place and compiles it. The result depends only on the function and the target.
@@ -36,6 +39,10 @@ impl Compiler {
         }
         optional_operations::settle(func, self.target);
         self.optimiser.run(func, &mut self.cfg);
+        if let Some(legaliser) = &mut self.legaliser {
+            legaliser.run(func, &self.cfg);
+            self.optimiser.tidy(func);
+        }
         if self.checks {
             verify(func).map_err(|error| Error::Internal(format!("after optimising: {error}")))?;
         }

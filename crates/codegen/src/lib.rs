@@ -13,6 +13,7 @@ mod cfg;
 mod compiler;
 mod error;
 pub mod ir;
+mod legalise;
 mod link;
 mod machine;
 mod opt;

@@ -11,8 +11,9 @@ use crate::{Error, Target};
 const MAX_IMAGE_BYTES: usize = i32::MAX as usize;
 const JUMP_TABLE_ENTRY_BYTES: usize = 4;
 
-/// From `offset` on, the return address lies `depth` bytes above the stack pointer. Rows cover every instruction
-/// that can trap or call, which an epilogue does not.
+/// From `offset` on, the function has pushed `depth` bytes. On x86-64 the return address lies just above them. On ARM
+/// it is the uppermost of them, or in the link register if there are none. Rows cover every instruction that can trap
+/// or call, which an epilogue does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameRow {
     pub offset: u32,
@@ -28,7 +29,26 @@ pub(crate) enum Symbol {
     JumpTable(Span),
 }
 
-/// Four bytes at `offset` that become the distance from `origin` to the symbol.
+/// How a target's code refers to symbols.
+pub(crate) struct Linking {
+    /// Writes a distance into the reference that `code` starts with.
+    pub relocate: fn(code: &mut [u8], distance: u32),
+    /// How far the reference that `code` starts with reaches.
+    pub reach: fn(code: &[u8]) -> usize,
+    /// A jump that reaches anywhere. It starts with a reference, whose origin is its own start.
+    pub veneer: &'static [u8],
+}
+
+impl Linking {
+    /// Each reference is four bytes that hold the distance.
+    pub const DISPLACEMENTS: Linking = Linking {
+        relocate: |code, distance| code[..4].copy_from_slice(&distance.to_le_bytes()),
+        reach: |_| MAX_IMAGE_BYTES,
+        veneer: &[],
+    };
+}
+
+/// A reference at `offset` to the symbol, by its distance from `origin`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reloc {
     pub offset: u32,
@@ -69,16 +89,33 @@ impl Image {
 pub fn link(target: Target, functions: &[CompiledFunction]) -> Result<Image, Error> {
     let arch = target.arch().info();
     let mut image = Image::default();
-    let bound = |f: &CompiledFunction| f.code.len() + 2 * f.data.len() + Image::ALIGNMENT;
-    if functions.iter().map(bound).sum::<usize>() > MAX_IMAGE_BYTES {
+    let Linking { relocate, reach, veneer } = arch.linking;
+    // Where each function would start if all took the most room that they can. No distance is greater than here.
+    let mut bounds = vec![0usize];
+    for f in functions {
+        let room = f.code.len() + 2 * f.data.len() + f.relocs.len() * veneer.len() + Image::ALIGNMENT;
+        bounds.push(bounds[bounds.len() - 1].saturating_add(room));
+    }
+    if bounds[functions.len()] > MAX_IMAGE_BYTES {
         return Err(Error::TooLarge("the machine code would take more than 2 GiB".into()));
     }
+    let mut veneers = FxHashMap::<(usize, u32), u32>::default();
     let pad = |bytes: &mut Vec<u8>, alignment, byte| bytes.resize(bytes.len().next_multiple_of(alignment), byte);
 
-    for function in functions {
+    for (caller, function) in functions.iter().enumerate() {
         pad(&mut image.bytes, arch.function_alignment.max(function.alignment as usize), arch.padding);
         let Span { start, end } = Span::append(&mut image.bytes, function.code.iter().copied());
         image.functions.push(start..end);
+        for reloc in function.relocs.iter().filter(|_| !veneer.is_empty()) {
+            if let Symbol::Function(callee) = reloc.symbol
+                && let Some(&bound) = bounds.get(callee as usize)
+                && bound.abs_diff(bounds[caller] + reloc.origin as usize)
+                    >= reach(&function.code[reloc.offset as usize..])
+            {
+                let add = || Span::append(&mut image.bytes, veneer.iter().copied()).start;
+                veneers.entry((caller, callee)).or_insert_with(add);
+            }
+        }
         image.frames.push(FrameRow { offset: start, depth: 0 });
         image.frames.extend(function.frames.iter().map(|row| FrameRow { offset: start + row.offset, ..*row }));
     }
@@ -87,11 +124,15 @@ pub fn link(target: Target, functions: &[CompiledFunction]) -> Result<Image, Err
 
     let mut constants = FxHashMap::<&[u8], u32>::default();
     let mut tables = FxHashMap::<u32, u32>::default();
-    for (function, Range { start, .. }) in functions.iter().zip(&image.functions) {
+    for (caller, (function, Range { start, .. })) in functions.iter().zip(&image.functions).enumerate() {
         tables.clear();
         for reloc in &function.relocs {
             let address = match reloc.symbol {
                 Symbol::Function(index) => match image.functions.get(index as usize) {
+                    Some(callee) if let Some(&at) = veneers.get(&(caller, index)) => {
+                        relocate(&mut image.bytes[at as usize..], callee.start.wrapping_sub(at));
+                        at
+                    }
                     Some(callee) => callee.start,
                     None => return Err(Error::InvalidIr(format!("a call to function {index}, which does not exist"))),
                 },
@@ -108,8 +149,7 @@ pub fn link(target: Target, functions: &[CompiledFunction]) -> Result<Image, Err
                     table
                 }),
             };
-            let distance = address.wrapping_sub(start + reloc.origin);
-            image.bytes[(start + reloc.offset) as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+            relocate(&mut image.bytes[(start + reloc.offset) as usize..], address.wrapping_sub(start + reloc.origin));
         }
     }
     Ok(image)

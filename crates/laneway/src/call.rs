@@ -115,19 +115,18 @@ pub(crate) fn catch_fault(fault: Fault, at: Position) -> Option<usize> {
     let activation = unsafe { CURRENT.get().as_ref()? };
     // SAFETY: faults are synchronous, and the store's lists change only in runtime code that does not fault.
     let store = unsafe { &*activation.store };
-    let at_host_call = at.pc == os::host_call_address();
+    let at_host_call = at.pc == os::host_call_address() + os::HOST_PROBE_OFFSET;
     let code = if at_host_call { None } else { Some(code_at(store, at.pc)?) };
     let trap = match fault {
         Fault::Instruction => code?.trap_at(at.pc)?,
         Fault::Access { address } if activation.stack.contains(&address) => TrapCode::StackOverflow,
         Fault::Access { address } => {
-            store.memories.iter().find(|memory| memory.reservation().contains(&address))?;
+            store.memories.iter().find(|memory| memory.reservation().addresses().contains(&address))?;
             TrapCode::MemoryOutOfBounds
         }
     };
-    // SAFETY: the position is in guest code, or at the start of the host-call routine, where only the return address
-    // has been pushed.
-    let pcs = unsafe { walk(store, if at_host_call { Position::after_return(at.sp) } else { at }, at_host_call) };
+    // SAFETY: the position is in guest code, or at the start of the host-call routine, which has no frame yet.
+    let pcs = unsafe { walk(store, if at_host_call { at.caller(0) } else { at }, at_host_call) };
     let depth = FAULT_FRAMES.with(|frames| frames.iter().zip(pcs).map(|(frame, pc)| frame.set(pc)).count());
     Some(activation.fail(Failure::Fault(trap, depth)))
 }
@@ -141,10 +140,10 @@ unsafe fn walk(store: &StoreCore, start: Position, is_return_address: bool) -> i
     std::iter::from_fn(move || {
         let (position, is_return_address) = next;
         // A return address may lie just past the end of the function that made the call.
-        let pc = position.pc - usize::from(is_return_address);
-        let slot = position.sp + code_at(store, pc)?.return_address_distance(pc)?;
-        // SAFETY: the image says that the function's return address is there.
-        next = (unsafe { Position::after_return(slot) }, true);
+        let pc = position.pc.wrapping_sub(is_return_address.into());
+        let depth = code_at(store, pc)?.frame_depth(pc)?;
+        // SAFETY: the depth is the image's.
+        next = (unsafe { position.caller(depth) }, true);
         Some(pc)
     })
 }

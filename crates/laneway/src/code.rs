@@ -70,8 +70,8 @@ impl Code {
         self.info.functions.find(self.offset(pc)).map(|(body, _)| body)
     }
 
-    /// How far above the stack pointer the return address lies at `pc`.
-    pub fn return_address_distance(&self, pc: usize) -> Option<usize> {
+    /// How many bytes the function at `pc` has pushed there.
+    pub fn frame_depth(&self, pc: usize) -> Option<usize> {
         self.info.frames.find(self.offset(pc)).map(|(_, depth)| depth as usize)
     }
 

@@ -1,5 +1,6 @@
 //! The memory that compiled code shares with the runtime. `laneway_wasm::layout` describes it from the other side.
 
+use crate::reservation::Reservation;
 use std::cell::UnsafeCell;
 
 /// The start of every context, an instance's or a host function's.
@@ -10,6 +11,22 @@ pub(crate) struct Header {
     pub overflow_area: usize,
     /// The index in the store of the instance that the context belongs to, or `NO_INSTANCE`.
     pub instance: usize,
+    #[cfg(target_pointer_width = "32")]
+    pub memory_bias: usize,
+}
+
+impl Header {
+    /// For a context whose memory 0 lies in `memory`, if it has one.
+    pub fn new(memory: Option<&Reservation>, overflow_area: usize, instance: usize) -> Header {
+        let (base, bias) = memory.map_or((0, 0), |memory| (memory.base(), memory.bias()));
+        Header {
+            memory_base: base.wrapping_sub(bias),
+            overflow_area,
+            instance,
+            #[cfg(target_pointer_width = "32")]
+            memory_bias: bias,
+        }
+    }
 }
 
 pub(crate) const NO_INSTANCE: usize = usize::MAX;

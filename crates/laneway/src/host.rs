@@ -121,7 +121,7 @@ pub(crate) struct HostContext {
 impl HostContext {
     fn add(store: &mut StoreCore, signature: u32, body: Body, instance: usize) -> Func {
         let context = Arc::new_cyclic(|this| HostContext {
-            header: Header { memory_base: 0, overflow_area: store.overflow_area.address(), instance },
+            header: Header::new(None, store.overflow_area.address(), instance),
             record: FuncRecord { code: os::host_call_address(), context: this.as_ptr() as usize, signature },
             signature: store.signatures.get(signature).clone(),
             body,

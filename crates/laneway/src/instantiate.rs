@@ -1,6 +1,6 @@
 //! Instantiation, in the specification's order: check imports, allocate, copy segments, run the start function.
 
-use crate::context::{FuncRecord, Header, SharedBytes};
+use crate::context::{FuncRecord, SharedBytes};
 use crate::global::GlobalCell;
 use crate::instance::InstanceState;
 use crate::memory::LinearMemory;
@@ -112,12 +112,7 @@ fn define_globals(store: &mut StoreCore, state: &mut InstanceState) {
 
 fn fill_context(store: &mut StoreCore, state: &InstanceState, instance: usize) {
     let (info, layout, context) = (state.module.info(), state.module.layout(), &state.context);
-    let memory_base = state.memories.first().map_or(0, |&memory| store.memories[memory].reservation().start);
-    context.write(0, Header { memory_base, overflow_area: store.overflow_area.address(), instance });
-    for (index, &memory) in (0..).zip(&state.memories) {
-        context.write(layout.memory_base(index), store.memories[memory].reservation().start);
-        context.write(layout.memory_size_address(index), store.memories[memory].size_address());
-    }
+    store.publish_memories(state, instance);
     for (index, &table) in (0..).zip(&state.tables) {
         context.write(layout.table_first_base(index), store.tables[table].base());
         context.write(layout.table_record_address(index), store.tables[table].record_address());

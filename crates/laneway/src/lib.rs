@@ -46,6 +46,7 @@ mod linker;
 mod memory;
 mod module;
 mod os;
+mod reservation;
 mod signature;
 mod store;
 mod table;

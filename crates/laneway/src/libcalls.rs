@@ -18,7 +18,7 @@ fn copy<V: Copy>(target: &mut [V], to: u32, source: &[V], from: u32, length: u32
 /// Indices other than `instance` are the module's. An operation that gives `None` has changed nothing.
 impl StoreCore {
     fn memory_grow(&mut self, instance: usize, memory: u32, pages: u32) -> Option<u32> {
-        self.memories[self.instances[instance].memories[memory as usize]].grow(pages).ok()
+        self.grow_memory(self.instances[instance].memories[memory as usize], pages).ok()
     }
 
     pub(crate) fn memory_init(

@@ -1,24 +1,32 @@
 //! Linear memories, bounds-checked by guard pages.
 
-use crate::context::SharedBytes;
-use crate::os::{Access, Mapping};
+use crate::context::{Header, SharedBytes};
+use crate::instance::InstanceState;
+use crate::reservation::{MAX_ROOM, Reservation};
 use crate::store::{Handle, StoreCore, append, core, core_mut, inner_mut};
 use crate::{AsStore, Error, MemoryType, Result};
 use laneway_wasm::PAGE_SIZE;
-use std::ops::Range;
 
 const MAX_PAGES: u32 = 1 << 16;
 
-/// Covers any 32-bit index plus any 32-bit offset plus the widest access.
-const RESERVATION: usize = (2 << 32) + PAGE_SIZE as usize;
+/// A memory that moves is copied in pieces of this size, but for those that hold only zeros and so need no page.
+const COPY_BYTES: usize = 4096;
 
-/// A memory's pages. They never move.
+/// A memory's pages. They move only on a 32-bit host, and only when the memory grows.
 pub(crate) struct LinearMemory {
-    mapping: Mapping,
+    reservation: Reservation,
     pages: u32,
     maximum: Option<u32>,
     /// The size in bytes, for compiled code.
     size: SharedBytes,
+}
+
+/// The most pages that a memory may have, unless `pages` is more.
+fn limit_for(pages: u32, maximum: Option<u32>) -> Result<u32> {
+    match maximum.map_or(MAX_ROOM, |maximum| maximum.min(MAX_ROOM)) {
+        limit if pages > limit => Err(Error::Resource(format!("the memory cannot have more than {limit} pages"))),
+        limit => Ok(limit),
+    }
 }
 
 impl LinearMemory {
@@ -26,23 +34,38 @@ impl LinearMemory {
         if ty.maximum().is_some_and(|maximum| maximum > MAX_PAGES) {
             return Err(Error::Usage(format!("a memory's maximum cannot exceed {MAX_PAGES} pages")));
         }
-        let mapping = Mapping::reserve(RESERVATION).map_err(Error::cannot("reserve address space for a memory"))?;
-        let mut memory = LinearMemory { mapping, pages: 0, maximum: ty.maximum(), size: SharedBytes::holding(0u64) };
-        memory.mapping.prefer_huge_pages();
+        let reservation = Reservation::new(ty.minimum(), limit_for(ty.minimum(), ty.maximum())?)
+            .map_err(Error::cannot("reserve address space for a memory"))?;
+        let mut memory =
+            LinearMemory { reservation, pages: 0, maximum: ty.maximum(), size: SharedBytes::holding(0u64) };
         memory.grow(ty.minimum())?;
         Ok(memory)
     }
 
     /// Adds zeroed pages and gives the number there were.
-    pub fn grow(&mut self, added: u32) -> Result<u32> {
-        let limit = self.maximum.unwrap_or(MAX_PAGES);
-        let Some(pages) = self.pages.checked_add(added).filter(|&pages| pages <= limit) else {
-            return Err(Error::Resource(format!("the memory cannot have more than {limit} pages")));
-        };
-        let size = u64::from(pages) * PAGE_SIZE;
-        self.mapping.protect(self.len()..size as usize, Access::ReadWrite).map_err(Error::cannot("grow a memory"))?;
+    fn grow(&mut self, added: u32) -> Result<u32> {
+        let pages = self.pages.saturating_add(added);
+        let (limit, size) = (limit_for(pages, self.maximum)?, u64::from(pages) * PAGE_SIZE);
+        match self.reservation.has_room_for(pages) {
+            true => self.reservation.commit(self.len()..size as usize),
+            false => Reservation::new(pages, limit).and_then(|larger| self.move_to(larger, size as usize)),
+        }
+        .map_err(Error::cannot("grow a memory"))?;
         self.size.write(0, size);
         Ok(std::mem::replace(&mut self.pages, pages))
+    }
+
+    fn move_to(&mut self, mut larger: Reservation, size: usize) -> std::io::Result<()> {
+        larger.commit(0..size)?;
+        // SAFETY: these pages were just made writable, and nothing else refers to them.
+        let target = unsafe { std::slice::from_raw_parts_mut(larger.base() as *mut u8, size) };
+        for (to, from) in target.chunks_mut(COPY_BYTES).zip(self.bytes().chunks(COPY_BYTES)) {
+            if from != [0; COPY_BYTES] {
+                to.copy_from_slice(from);
+            }
+        }
+        self.reservation = larger;
+        Ok(())
     }
 
     fn len(&self) -> usize {
@@ -53,22 +76,42 @@ impl LinearMemory {
         MemoryType::new(self.pages, self.maximum)
     }
 
-    pub fn reservation(&self) -> Range<usize> {
-        self.mapping.addresses()
-    }
-
-    pub fn size_address(&self) -> usize {
-        self.size.address()
+    pub fn reservation(&self) -> &Reservation {
+        &self.reservation
     }
 
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: these pages are readable, and a guest that writes them needs the store mutably.
-        unsafe { std::slice::from_raw_parts(self.mapping.start() as *const u8, self.len()) }
+        unsafe { std::slice::from_raw_parts(self.reservation.base() as *const u8, self.len()) }
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: these pages are writable, and no guest runs while the store is borrowed.
-        unsafe { std::slice::from_raw_parts_mut(self.mapping.start() as *mut u8, self.len()) }
+        unsafe { std::slice::from_raw_parts_mut(self.reservation.base() as *mut u8, self.len()) }
+    }
+}
+
+impl StoreCore {
+    /// Grows a memory, and tells the instances that use it if it moves.
+    pub(crate) fn grow_memory(&mut self, memory: usize, pages: u32) -> Result<u32> {
+        let base = self.memories[memory].reservation.base();
+        let before = self.memories[memory].grow(pages)?;
+        if self.memories[memory].reservation.base() != base {
+            let users = self.instances.iter().enumerate().filter(|(_, state)| state.memories.contains(&memory));
+            users.for_each(|(instance, state)| self.publish_memories(state, instance));
+        }
+        Ok(before)
+    }
+
+    /// Writes the header of an instance's context, and where its memories are.
+    pub(crate) fn publish_memories(&self, state: &InstanceState, instance: usize) {
+        let (layout, context) = (state.module.layout(), &state.context);
+        let first = state.memories.first().map(|&memory| &self.memories[memory].reservation);
+        context.write(0, Header::new(first, self.overflow_area.address(), instance));
+        for (index, &memory) in (0..).zip(&state.memories) {
+            context.write(layout.memory_base(index), self.memories[memory].reservation.base());
+            context.write(layout.memory_size_address(index), self.memories[memory].size.address());
+        }
     }
 }
 
@@ -122,6 +165,6 @@ impl Memory {
     pub fn grow(&self, store: &mut impl AsStore, pages: u32) -> Result<u32> {
         let store = core_mut(store);
         let index = store.resolve(self.0)?;
-        store.memories[index].grow(pages)
+        store.grow_memory(index, pages)
     }
 }

@@ -52,6 +52,10 @@ impl StoreCore {
             Place::Int(index) => registers.integers[usize::from(index)] as u128,
             Place::Vector(index) => registers.vectors[usize::from(index)],
             Place::Overflow(cell) => self.overflow_area.cell(cell as usize),
+            Place::Pair(halves) => {
+                let [low, high] = halves.map(|half| self.read_bits(registers, half.into()) as u32);
+                u128::from(high) << 32 | u128::from(low)
+            }
         }
     }
 
@@ -61,6 +65,10 @@ impl StoreCore {
             Place::Int(index) => registers.integers[usize::from(index)] = bits as usize,
             Place::Vector(index) => registers.vectors[usize::from(index)] = bits,
             Place::Overflow(cell) => self.overflow_area.write(cell * OVERFLOW_CELL_BYTES, bits),
+            Place::Pair([low, high]) => {
+                self.write_bits(registers, low.into(), bits);
+                self.write_bits(registers, high.into(), bits >> 32);
+            }
         }
     }
 

@@ -91,7 +91,8 @@ impl<T> Store<T> {
         let core = StoreCore {
             id: StoreId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
             engine: engine.clone(),
-            overflow_area: SharedBytes::new(16 * OVERFLOW_CELLS),
+            // On a 32-bit host, each half of an `i64` takes a cell.
+            overflow_area: SharedBytes::new(16 * OVERFLOW_CELLS * (8 / size_of::<usize>())),
             signatures: Signatures::default(),
             instances: Vec::new(),
             memories: Vec::new(),

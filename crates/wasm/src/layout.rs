@@ -2,7 +2,7 @@
 //!
 //! | Part of a context | Holds |
 //! |---|---|
-//! | header | the base of memory 0, the store's overflow area, and a word for the runtime |
+//! | header | the base of memory 0, the store's overflow area, a word for the runtime, and with 32-bit pointers the bias of memory 0 |
 //! | globals | each value; for an imported mutable global, its address |
 //! | memories | each memory's base, and the address of its size in bytes (a `u64`) |
 //! | tables | each table's first base, good while it has not grown, and the address of its record |
@@ -65,7 +65,7 @@ pub struct Layout {
 impl Layout {
     pub fn new(info: &ModuleInfo, pointer_type: Type) -> Self {
         let pointer = Shape::of(pointer_type).bytes() as u32;
-        let mut size = 3 * pointer;
+        let mut size = (3 * pointer).next_multiple_of(8);
         let mut reserve = |count: usize, item: u32, align: u32| {
             let start = size.next_multiple_of(align);
             size = start + count as u32 * item;

@@ -3,9 +3,7 @@
 //! Values are numbered within a block, and not across a call. The producer has already removed the redundancy that
 //! pays; reusing a value from further away would only hold a register.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::function::{Block, BlockData, CallData, Callee, Edge, EdgeData, Function, pack_span};
@@ -15,20 +13,22 @@ use super::types::{Lane, Shape, Type, Width};
 use crate::entity::{List, Span};
 
 const RECENT_SLOTS: usize = 1 << 12;
+/// A multiplier that spreads its operand's bits well (Steele and Vigna, 2021).
+const HASH_FACTOR: u64 = 0xf135_7aea_2e62_a9c5;
 
 /// Builds one function after another in the same buffers.
 ///
 /// The builder trusts its caller; the verifier finds what is ill-formed.
 pub struct Builder {
-    pub(super) func: Function,
+    pub(crate) func: Function,
     pointer: Type,
-    current: Block,
+    pub(super) current: Block,
     context: Value,
     /// The last value made with each hash. It is never cleared: a hit counts only if the instruction is equal.
-    recent: Box<[Value; RECENT_SLOTS]>,
+    pub(super) recent: Box<[Value; RECENT_SLOTS]>,
     /// Placed values before this one are not reused.
-    fence: Value,
-    interned_bytes: FxHashMap<SmallVec<[u8; 16]>, u32>,
+    pub(super) fence: Value,
+    pub(super) interned_bytes: FxHashMap<SmallVec<[u8; 16]>, u32>,
     /// For each block, its position among the targets of the switch being built.
     case_of_target: FxHashMap<Block, u32>,
 }
@@ -310,7 +310,9 @@ impl Builder {
     fn number(&mut self, inst: Inst) -> Value {
         let [a, b, c] = inst.args.map(|arg| arg.index() as u64);
         let key = (a << 32 | b, (c << 16 | (inst.op as u64) << 8 | inst.shape.pack()) ^ inst.imm.rotate_left(48));
-        let slot = FxBuildHasher.hash_one(key) as usize % RECENT_SLOTS;
+        // A library's hash would depend on the host's word size, and with it the code.
+        let hash = (key.0.wrapping_mul(HASH_FACTOR).wrapping_add(key.1)).wrapping_mul(HASH_FACTOR);
+        let slot = (hash >> 38) as usize % RECENT_SLOTS;
         let known = self.recent[slot];
         if known.index() < self.func.value_count()
             && *self.func.inst(known) == inst

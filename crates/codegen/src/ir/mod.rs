@@ -1,6 +1,7 @@
 //! The intermediate representation: SSA with block parameters, in which the lane shape belongs to the operation.
 
 mod builder;
+mod edit;
 mod fold;
 pub(crate) mod function;
 pub(crate) mod idioms;

@@ -172,7 +172,7 @@ operations! {
     Add           "add"            (Val, Val)        -> Val,      None,      INTS,             Commutes;
     Sub           "sub"            (Val, Val)        -> Val,      None,      INTS,             Pure;
     Mul           "mul"            (Val, Val)        -> Val,      None,      INTS & !V8,       Commutes;
-    /// The high half of the double-width product. Only x86 has it on vectors.
+    /// The high half of the double-width product.
     SMulHigh      "smul_high"      (Val, Val)        -> Val,      None,      INT | V16,        Commutes;
     UMulHigh      "umul_high"      (Val, Val)        -> Val,      None,      INT | V16,        Commutes;
     /// Traps on a zero divisor, and on the least value divided by -1.
@@ -327,6 +327,15 @@ operations! {
     /// Calls the C function that the operand points to, with at most six integer arguments and one integer result.
     CallNative    "call_native"    (Pointer)         -> Void,     Call,      NONE,             Ordered;
 
+    /// Joins a low and a high half. This and the next three are what legalisation adds: see [`Op::needs_32_bits`].
+    Pair          "pair"           (I32, I32)        -> Val,      None,      INT & !BOOL,      Pure;
+    High          "high"           (Source)          -> Val,      Source,    BOOL,             Pure;
+    /// Points to the heap's byte at the operand plus the offset, or into a guard if that is out of bounds. Accesses
+    /// through it are in the `memory` region. It holds until the next call.
+    HeapPointer   "heap_pointer"   (I32)             -> Val,      Access,    BOOL,             Reads;
+    /// An `add` to a pointer that is not needed afterwards.
+    Advance       "advance"        (Val, Val)        -> Val,      None,      BOOL,             Pure;
+
     Jump          "jump"           ()                -> Void,     None,      NONE,             Terminator;
     /// Takes the block's first edge if the bool is true, else its second.
     Branch        "branch"         (Bool)            -> Void,     None,      NONE,             Terminator;
@@ -349,6 +358,11 @@ impl Op {
         &TABLE[self as usize]
     }
 
+    /// Whether only functions with 32-bit pointers may have this operation.
+    pub fn needs_32_bits(self) -> bool {
+        matches!(self, Op::Pair | Op::High | Op::HeapPointer | Op::Advance)
+    }
+
     /// Whether this operation is a conversion that is defined from `from` to `to`.
     pub fn converts(self, to: Shape, from: Shape) -> bool {
         let (to_bytes, from_bytes) = (to.lane.bytes(), from.lane.bytes());
@@ -356,7 +370,7 @@ impl Op {
         let lanes_fit = match self {
             Op::SExtend | Op::UExtend => from_int && from_bytes < to_bytes,
             Op::SExtendHigh | Op::UExtendHigh => from_int && 2 * from_bytes == to_bytes,
-            Op::Wrap => from.lane == Lane::I64,
+            Op::Wrap | Op::High => from.lane == Lane::I64,
             Op::Bitcast => from_bytes == to_bytes && from != to,
             Op::SToFloat | Op::UToFloat => from.lane == Lane::I32 || from == Shape::I64,
             Op::FloatToS | Op::FloatToU | Op::FloatToSSat | Op::FloatToUSat | Op::FloatToSRelaxed => !from_int,

@@ -75,7 +75,7 @@ impl Emission {
         target: Target,
     ) -> Result<CompiledFunction, Error> {
         let Selection { code, insts, .. } = selection;
-        let frame = Frame::plan(code, cfg, allocation, registers, &mut self.framed);
+        let frame = Frame::plan(code, cfg, allocation, registers.callee_saved | M::LINK, &mut self.framed);
         self.after_wide.find(code, cfg, registers);
         self.buffer.reset(code.data.len());
         self.stubs.reset(cfg.edges.len(), Label::NONE);
@@ -236,6 +236,7 @@ impl<M: Machine> Emitter<'_, M> {
         let Some(mut edge) = self.emit_body(block, next) else { return false };
         if self.stubs[edge] == Label::NONE
             && is_worth_copying(self.cfg, self.code, self.allocation, edge)
+            && (M::SHARES_JUMP_TABLES || self.code.blocks[self.cfg.edges[edge].to].exit != Exit::Done)
             && known_exit(self.func, self.code, edge).is_none()
         {
             self.emit_edge_code(edge);

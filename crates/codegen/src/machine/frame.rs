@@ -4,7 +4,7 @@
 //! return that makes no call and spills nothing pays for no frame.
 
 use super::code::{Code, Kind};
-use super::registers::{RegSet, Registers};
+use super::registers::RegSet;
 use crate::cfg::Cfg;
 use crate::entity::{Span, Table};
 use crate::ir::Block;
@@ -27,11 +27,11 @@ impl Frame {
         code: &Code,
         cfg: &Cfg,
         allocation: &Allocation,
-        registers: &Registers,
+        preserved: RegSet,
         framed: &mut Table<Block, bool>,
     ) -> Frame {
         let frame = Frame {
-            saved: allocation.written & registers.callee_saved,
+            saved: allocation.written & preserved,
             slot_bytes: allocation.slot_bytes,
             calls: code.insts.iter().any(|inst| inst.kind == Kind::Call),
         };

@@ -15,7 +15,7 @@ use std::fmt::Debug;
 
 use self::code::{Exit, Operand, VReg};
 use self::emit::Emitter;
-use self::registers::{Class, Limit, Reg, Registers};
+use self::registers::{Class, Limit, Reg, RegSet, Registers};
 use self::select::Selector;
 use crate::Target;
 use crate::abi::Place;
@@ -49,6 +49,10 @@ pub(crate) trait Machine: Branches + Sized + 'static {
 
     /// The widest vectors that the back end takes.
     const WIDTH: Width;
+    /// Whether copies of a switch can use one table. They cannot if it stands in the code.
+    const SHARES_JUMP_TABLES: bool = true;
+    /// The register that a call writes the return address to. It is free for other values only inside a frame.
+    const LINK: RegSet = RegSet::EMPTY;
 
     fn registers(target: Target) -> Registers;
     /// A limit that holds for all operands of `inst`.

@@ -32,6 +32,8 @@ struct Usage {
     vreg: VReg,
     /// Stops at 255.
     uses: u8,
+    /// The uses as the address of an access without an offset.
+    plain_accesses: u8,
     demanded: bool,
     folded: bool,
 }
@@ -42,8 +44,10 @@ pub(crate) struct Selection<M: Machine> {
     /// What each of the code's instructions does.
     pub insts: Vec<M::Inst>,
     usage: Table<Value, Usage>,
-    constants: FxHashMap<SmallVec<[u8; 16]>, VReg>,
+    constants: FxHashMap<(u8, SmallVec<[u8; 16]>), VReg>,
     by_products: FxHashMap<Value, VReg>,
+    /// For an `i64` in two registers, the entry of `usage` that stands for its high half.
+    high_halves: FxHashMap<Value, Value>,
 }
 
 impl<M: Machine> Default for Selection<M> {
@@ -54,6 +58,7 @@ impl<M: Machine> Default for Selection<M> {
             usage: Table::default(),
             constants: FxHashMap::default(),
             by_products: FxHashMap::default(),
+            high_halves: FxHashMap::default(),
         }
     }
 }
@@ -78,6 +83,7 @@ impl<M: Machine> Selection<M> {
         self.insts.clear();
         self.constants.clear();
         self.by_products.clear();
+        self.high_halves.clear();
         self.count_uses(func);
         let mut selector = Selector {
             func,
@@ -124,6 +130,7 @@ impl<M: Machine> Selection<M> {
             epoch: 0,
             vreg: VReg::NONE,
             uses: 0,
+            plain_accesses: 0,
             demanded: false,
             folded: false,
         };
@@ -135,6 +142,10 @@ impl<M: Machine> Selection<M> {
                 let inst = func.inst(value);
                 (self.usage[value].block, self.usage[value].epoch) = (block, epoch);
                 epoch += u32::from(inst.op.info().effect == Effect::Ordered);
+                if matches!(inst.op, Op::Load | Op::Store) && inst.access().offset == 0 {
+                    let count = &mut self.usage[inst.args[0]].plain_accesses;
+                    *count = count.saturating_add(1);
+                }
                 // A shuffle of one value names it twice.
                 let repeats = usize::from(inst.op == Op::Shuffle && inst.args[0] == inst.args[1]);
                 for &operand in &inst.operands()[repeats..] {
@@ -251,6 +262,21 @@ impl<M: Machine> Selector<'_, M> {
         VReg::new(PENDING | value.index())
     }
 
+    /// The register that holds the high half of an `i64` on a 32-bit target. [`Self::get`] gives the low half.
+    pub fn get_high(&mut self, value: Value) -> VReg {
+        let Selection { usage, high_halves, .. } = &mut *self.out;
+        usage[value].demanded = true;
+        let half = *high_halves.entry(value).or_insert_with(|| usage.push(usage[value]));
+        VReg::new(PENDING | half.index())
+    }
+
+    /// Lets `rule` select the high half of the `i64` being selected, if anything needs it.
+    pub fn select_high(&mut self, rule: impl FnOnce(&mut Self) -> VReg) {
+        if let Some(&half) = self.out.high_halves.get(&self.root) {
+            self.out.usage[half].vreg = rule(self);
+        }
+    }
+
     fn define_constant(&mut self, value: Value) {
         let (inst, ty) = (self.func.inst(value), self.func.ty(value));
         let vreg = match inst.op {
@@ -270,7 +296,7 @@ impl<M: Machine> Selector<'_, M> {
     /// A float or vector constant. `bytes` must fill a spill slot of its class.
     pub fn data_constant(&mut self, ty: Type, bytes: &[u8]) -> VReg {
         let Selection { code, constants, .. } = &mut *self.out;
-        *constants.entry(SmallVec::from_slice(bytes)).or_insert_with(|| {
+        *constants.entry((M::class_of(ty).0, SmallVec::from_slice(bytes))).or_insert_with(|| {
             let data = Span::append(&mut code.data, bytes.iter().copied());
             code.new_constant(M::class_of(ty), Constant::Data(data))
         })
@@ -300,6 +326,12 @@ impl<M: Machine> Selector<'_, M> {
     #[inline]
     pub fn has_one_use(&self, value: Value) -> bool {
         self.out.usage[value].uses == 1
+    }
+
+    /// Whether every use of `value` is the address of an access with no offset.
+    pub fn is_only_an_address(&self, value: Value) -> bool {
+        let Usage { uses, plain_accesses, .. } = self.out.usage[value];
+        uses == plain_accesses && uses < u8::MAX
     }
 
     /// Whether `value` is a load of exactly `bytes` that may happen as part of the instruction being selected: nothing

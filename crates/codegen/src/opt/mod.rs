@@ -46,4 +46,13 @@ impl Optimiser {
         cfg.arrange(func);
         self.invariants.hoist(func, cfg);
     }
+
+    /// Removes what legalisation has left unused. Blocks and edges stay as they are.
+    pub fn tidy(&mut self, func: &mut Function) {
+        self.substitution.reset(func);
+        self.predecessors.compute(func);
+        redundant_params::remove(func, &self.predecessors, &mut self.substitution);
+        self.substitution.apply(func);
+        self.dead_code.remove(func, &self.predecessors);
+    }
 }

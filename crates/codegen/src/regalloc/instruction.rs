@@ -104,7 +104,9 @@ impl Walk<'_> {
         for index in operands.clone() {
             let operand = self.code.operands[index];
             let reg = match operand.role {
-                Role::TiedDef => self.place_tied(index, read | fixed_defs | self.registers.excluded(operand.limit)),
+                Role::TiedDef => {
+                    self.place_tied(index, read | fixed_defs | self.registers.excluded(operand.limit), defined)
+                }
                 Role::EarlyDef if !operand.is_fixed() => {
                     self.obtain(operand.vreg, read | defined | self.registers.excluded(operand.limit), RegSet::EMPTY)
                 }
@@ -297,11 +299,12 @@ impl Walk<'_> {
     }
 
     /// Gives one register to the def at `index` and to the use after it, and keeps that use's value if it lives on.
-    fn place_tied(&mut self, index: usize, locked: RegSet) -> Reg {
+    fn place_tied(&mut self, index: usize, locked: RegSet, defined: RegSet) -> Reg {
         let (result, source) = (self.code.operands[index].vreg, self.code.operands[index + 1].vreg);
         let (class, current) = (self.class(result), self.reg_of(source));
         let free = class.free(self.taken | locked);
-        let reg = if !class.registers.contains(current) || class.width > self.class(source).width {
+        // Two defs may be tied to one value.
+        let reg = if !(class.registers - defined).contains(current) || class.width > self.class(source).width {
             let reg = self.obtain(result, locked, RegSet::EMPTY);
             self.copy_to(source, reg);
             reg

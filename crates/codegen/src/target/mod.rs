@@ -1,5 +1,7 @@
 //! Targets: an architecture and the CPU features that code may use.
 
+pub(crate) mod armv7;
+mod neon;
 pub(crate) mod x64;
 
 use std::fmt;
@@ -7,14 +9,16 @@ use std::fmt;
 use crate::Error;
 use crate::abi::Places;
 use crate::compiler::BackEnd;
-use crate::ir::Width;
-use crate::ir::{TrapCode, Type};
+use crate::ir::{Shape, TrapCode, Type, Width};
+use crate::legalise::Expand;
+use crate::link::Linking;
 
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Arch {
     X64,
+    Armv7,
 }
 
 pub(crate) struct FeatureInfo {
@@ -31,6 +35,11 @@ pub(crate) struct ArchInfo {
     /// The features that change what code computes, and ask nothing of a CPU.
     pub options: u64,
     pub pointer: Type,
+    /// Only a 32-bit target has this, and is legalised.
+    pub expand: Option<Expand>,
+    /// Whether an access of this shape can add a constant to its pointer.
+    pub has_displacement: fn(Target, Shape) -> bool,
+    pub linking: Linking,
     pub places: Places,
     pub function_alignment: usize,
     /// A byte that traps, for the gaps between functions.
@@ -42,11 +51,12 @@ pub(crate) struct ArchInfo {
 }
 
 impl Arch {
-    const ALL: [Arch; 1] = [Arch::X64];
+    const ALL: [Arch; 2] = [Arch::X64, Arch::Armv7];
 
     pub(crate) fn info(self) -> &'static ArchInfo {
         match self {
             Arch::X64 => &x64::INFO,
+            Arch::Armv7 => &armv7::INFO,
         }
     }
 }
@@ -67,7 +77,9 @@ impl Target {
     fn host() -> Option<Target> {
         #[cfg(target_arch = "x86_64")]
         return Some(Target { arch: Arch::X64, features: x64::features::detect() });
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(all(target_arch = "arm", target_os = "linux"))]
+        return Some(Target { arch: Arch::Armv7, features: armv7::features::detect() });
+        #[cfg(not(any(target_arch = "x86_64", all(target_arch = "arm", target_os = "linux"))))]
         None
     }
 
@@ -157,6 +169,10 @@ impl Target {
         } else {
             (Width::V128, Width::V128)
         }
+    }
+
+    pub(crate) fn has_displacement(self, shape: Shape) -> bool {
+        (self.arch.info().has_displacement)(self, shape)
     }
 
     /// The calling convention, at the start of a list of arguments or results.

@@ -42,6 +42,7 @@ pub(crate) fn write(module: &Module, writer: &mut dyn Write) -> Result<()> {
     let code = &module.code().info;
     let machine = match code.target.arch() {
         Arch::X64 => elf::EM_X86_64,
+        Arch::Armv7 => elf::EM_ARM,
         other => return Err(Error::Target(format!("there is no artefact format for {other:?}"))),
     };
     let (text, rodata) = module.code().bytes().split_at(code.code_len);
@@ -123,7 +124,11 @@ fn write_elf(
         e_type: elf::ET_DYN,
         e_machine: machine,
         e_entry: 0,
-        e_flags: Default::default(),
+        e_flags: if machine == elf::EM_ARM {
+            elf::FileFlags(elf::EF_ARM_ABI_FLOAT_HARD).with_arm_eabi(elf::EF_ARM_EABI_VER5)
+        } else {
+            Default::default()
+        },
     })?;
     let image_len = module.code().bytes().len() as u64;
     writer.write_align_program_headers();

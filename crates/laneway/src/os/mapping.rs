@@ -48,13 +48,16 @@ impl Mapping {
         };
         // SAFETY: the pages belong to this mapping, and `&mut self` excludes references into them.
         match unsafe { libc::mprotect((self.start + offsets.start) as *mut _, offsets.len(), protection) } {
+            0 if matches!(access, Access::ReadExecute) => {
+                super::cpu::flush_instructions(self.start + offsets.start..self.start + offsets.end)
+            }
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
         }
     }
 
     /// Asks for huge pages wherever a whole one is accessible. A kernel without them refuses, which does no harm.
-    pub fn prefer_huge_pages(&mut self) {
+    pub fn prefer_huge_pages(&self) {
         // SAFETY: the advice changes neither the contents of the pages nor the access to them.
         unsafe { libc::madvise(self.start as *mut _, self.len, libc::MADV_HUGEPAGE) };
     }

@@ -1,16 +1,17 @@
 //! Everything that depends on the operating system. What also depends on the CPU is in the `cpu` module's file.
 
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-compile_error!("Laneway's runtime supports only Linux on x86-64");
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", all(target_arch = "arm", target_abi = "eabihf")))))]
+compile_error!("Laneway's runtime supports only Linux on x86-64 and on ARMv7 with hardware floats");
 
 #[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
+#[cfg_attr(target_arch = "arm", path = "armv7.rs")]
 mod cpu;
 mod file;
 mod mapping;
 mod signals;
 mod stack;
 
-pub(crate) use cpu::{PLACES, Position, Registers, enter, host_call_address};
+pub(crate) use cpu::{HOST_PROBE_OFFSET, PLACES, Position, Registers, enter, host_call_address};
 pub(crate) use file::{MappedFile, anonymous_file, map_copy_on_write};
 pub(crate) use mapping::{Access, Mapping};
 pub(crate) use signals::Fault;

@@ -29,6 +29,15 @@ impl Position {
         Position { pc: register(libc::REG_RIP), sp: register(libc::REG_RSP) }
     }
 
+    /// Where the function that is here returns to, given the depth of its frame.
+    ///
+    /// # Safety
+    /// The position is on a live stack, and the depth is the one that the image gives for it.
+    pub unsafe fn caller(self, depth: usize) -> Position {
+        // SAFETY: the return address lies just above the frame.
+        unsafe { Position::after_return(self.sp + depth) }
+    }
+
     /// Where the return address stored at `slot` leads.
     ///
     /// # Safety
@@ -139,6 +148,9 @@ unsafe extern "sysv64" fn host_call() {
     )
 }
 
+/// How far into the host-call routine the instruction is that probes the stack.
+pub(crate) const HOST_PROBE_OFFSET: usize = 0;
+
 pub(crate) fn host_call_address() -> usize {
     host_call as *const () as usize
 }
@@ -167,4 +179,9 @@ pub(super) unsafe extern "sysv64" fn signal_entry() {
 pub(super) fn resume_at_entry(context: &mut libc::ucontext_t, entry_sp: usize) {
     context.uc_mcontext.gregs[libc::REG_RSP as usize] = entry_sp as i64;
     context.uc_mcontext.gregs[libc::REG_RIP as usize] = leave as *const () as i64;
+}
+
+/// The CPU keeps its instruction cache coherent by itself.
+pub(super) fn flush_instructions(_: std::ops::Range<usize>) -> std::io::Result<()> {
+    Ok(())
 }

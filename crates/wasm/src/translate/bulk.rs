@@ -33,7 +33,7 @@ fn pieces(length: u32) -> impl Iterator<Item = (Shape, u32)> + Clone {
 }
 
 impl Translator<'_> {
-    fn memory_bytes(&mut self, memory: u32) -> Value {
+    pub(super) fn memory_bytes(&mut self, memory: u32) -> Value {
         let address = self.context_constant(self.pointer, self.layout.memory_size_address(memory));
         self.builder.load(Shape::I64, address, Access::new(Region::State, 0))
     }
@@ -50,7 +50,7 @@ impl Translator<'_> {
     }
 
     /// A pointer to `length` bytes at `index`, after a check against the memory's `size`.
-    fn checked_range(&mut self, memory: u32, size: Value, index: Value, length: Value) -> Value {
+    pub(super) fn checked_range(&mut self, memory: u32, size: Value, index: Value, length: Value) -> Value {
         let [start, length] = [index, length].map(|value| self.widen(value, Shape::I64));
         let end = self.builder.binary(Op::Add, Shape::I64, start, length);
         let is_outside = self.builder.icmp(IntCond::UGt, Shape::I64, end, size);

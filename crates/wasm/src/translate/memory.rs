@@ -1,4 +1,4 @@
-//! Loads and stores. Guard pages check their bounds.
+//! Loads and stores. Guard pages check their bounds, but for further memories with 32-bit pointers.
 
 use super::Translator;
 use super::shapes::*;
@@ -70,22 +70,33 @@ impl Translator<'_> {
     }
 
     pub(super) fn memory_pointer(&mut self, memory: u32, index: Value) -> Value {
-        let base = self.context_constant(self.pointer, self.layout.memory_base(memory));
+        // With 32-bit pointers, a memory may move when it grows.
+        let region = if self.pointer == I32 { Region::State } else { Region::Constant };
+        let base = self.builder.load(
+            self.pointer,
+            self.builder.context(),
+            Access::new(region, self.layout.memory_base(memory)),
+        );
         let index = self.widen(index, self.pointer);
         self.builder.binary(Op::Add, self.pointer, base, index)
     }
 
     #[inline]
-    fn address(&mut self, Place { memory, index, offset }: Place) -> (Value, Access) {
+    fn address(&mut self, Place { memory, index, offset }: Place, shape: Shape) -> (Value, Access) {
         match memory {
             0 => (index, Access::new(Region::Heap, offset)),
+            _ if self.pointer == I32 => {
+                let (size, length) =
+                    (self.memory_bytes(memory), self.builder.constant(I64, u64::from(offset) + shape.bytes() as u64));
+                (self.checked_range(memory, size, index, length), Access::new(Region::Memory, offset))
+            }
             _ => (self.memory_pointer(memory, index), Access::new(Region::Memory, offset)),
         }
     }
 
     #[inline]
     pub(super) fn read(&mut self, place: Place, shape: Shape) -> Value {
-        let (address, access) = self.address(place);
+        let (address, access) = self.address(place, shape);
         self.builder.load(shape, address, access)
     }
 
@@ -99,7 +110,7 @@ impl Translator<'_> {
     #[inline]
     pub(super) fn write(&mut self, place: Place, shape: Shape, value: Value) {
         let value = if shape == I64 { value } else { self.low_half(value) };
-        let (address, access) = self.address(place);
+        let (address, access) = self.address(place, shape);
         self.builder.store(shape, address, value, access);
     }
 

@@ -149,9 +149,13 @@ impl<'a> Translator<'a> {
         self.builder.icmp_imm(IntCond::Ne, Shape::I32, value, 0)
     }
 
-    /// Zero-extends an `i32` to `shape`, unless that is `i32` too.
+    /// Zero-extends an `i32` to `shape`. A value of that shape stays as it is.
     fn widen(&mut self, value: Value, shape: Shape) -> Value {
-        if shape == Shape::I64 { self.builder.convert(Op::UExtend, shape, Shape::I32, value) } else { value }
+        if shape.ty() != self.builder.func().ty(value) {
+            self.builder.convert(Op::UExtend, shape, Shape::I32, value)
+        } else {
+            value
+        }
     }
 
     /// The low half of an `i64`, or an `i32` as it is.

@@ -155,9 +155,17 @@ impl<'a> Interpreter<'a> {
                 let edge = func.edges(frame.block).nth(position).expect("the verifier counts edges");
                 return frame.follow(edge).map(|()| Flow::Continue);
             }
+            (Imm::Access, _) if inst.op == Op::HeapPointer => {
+                let index = (first + u64::from(inst.access().offset)).min(self.heap.len() as u64);
+                frame.values[value.index()] = Datum::scalar(Type::I32, self.heap_base + index);
+            }
             (Imm::Access, _) => {
                 let access = inst.access();
-                let place = self.place(access.region, first.wrapping_add(access.offset.into()), inst.shape.bytes())?;
+                let mut address = first.wrapping_add(access.offset.into());
+                if access.region != Region::Heap {
+                    address = Datum::scalar(operands[0].ty(), address).bits();
+                }
+                let place = self.place(access.region, address, inst.shape.bytes())?;
                 if info.effect == Effect::Reads {
                     frame.values[value.index()] = Datum::from_bytes(func.ty(value), place);
                 } else {

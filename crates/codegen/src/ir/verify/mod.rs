@@ -130,6 +130,7 @@ impl Verifier<'_> {
         let info = inst.op.info();
         let fits = if info.shapes.is_empty() { inst.shape == Shape::I32 } else { info.shapes.contains(inst.shape) };
         require!(fits, "{} is not defined for the shape {}", info.name, inst.shape);
+        require!(self.pointer == Type::I32 || !inst.op.needs_32_bits(), "{} needs 32-bit pointers", info.name);
         let unused = &inst.args[info.operands.len()..];
         require!(unused.iter().all(|&arg| arg == Value::NONE), "it has more than {} operands", info.operands.len());
         self.check_immediate(inst)?;

@@ -82,7 +82,7 @@ pub(super) fn register_at(place: Place, is_result: bool) -> Reg {
     match place {
         Place::Int(number) => (if is_result { INT_RESULTS } else { INT_ARGS })[usize::from(number)],
         Place::Vector(number) => Reg(XMM0.0 + number),
-        Place::Overflow(_) => Reg::NONE,
+        Place::Overflow(_) | Place::Pair(_) => Reg::NONE,
     }
 }
 

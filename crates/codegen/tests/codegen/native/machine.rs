@@ -230,6 +230,7 @@ impl Machine {
                 Place::Int(n) => registers.ints[usize::from(n)] = arg.bits(),
                 Place::Vector(n) => registers.vectors[usize::from(n)] = u128::from_le_bytes(bytes),
                 Place::Overflow(n) => cells[n as usize] = u128::from_le_bytes(bytes),
+                Place::Pair(_) => unreachable!("registers have 64 bits"),
             }
         }
         addresses.overflow_area = cells.as_mut_ptr().expose_provenance() as u64;
@@ -269,6 +270,7 @@ impl Machine {
             }
             Place::Vector(n) => Ok(Datum::from_bytes(ty, &registers.vectors[usize::from(n)].to_le_bytes())),
             Place::Overflow(n) => Ok(Datum::from_bytes(ty, &cells[n as usize].to_le_bytes())),
+            Place::Pair(_) => unreachable!("registers have 64 bits"),
         });
         Ok(Outcome::new(Ok(results.collect::<Result<_, _>>()?), heap, &contexts))
     }

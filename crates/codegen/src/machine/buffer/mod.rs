@@ -1,5 +1,7 @@
 //! The code buffer. Branches and alignment are left as gaps, whose sizes are settled when all else is known.
 
+mod literals;
+
 use super::Branches;
 use crate::entity::{Span, Table};
 use crate::link::{Reloc, Symbol};
@@ -36,6 +38,9 @@ pub(crate) struct Buffer {
     labels: Table<Label, Position>,
     /// Where each reference is, and how many bytes after that its origin is.
     references: Vec<(Position, u8, Symbol)>,
+    /// Words to which the distance from themselves to a label is added, shifted right.
+    distances: Vec<(Position, Label, u8)>,
+    literals: literals::Pool,
     frames: Vec<(Position, u32)>,
     /// Follow the constants in the function's data.
     table_entries: Vec<Label>,
@@ -51,6 +56,8 @@ impl Buffer {
         self.gaps.clear();
         self.labels.clear();
         self.references.clear();
+        self.distances.clear();
+        self.literals.clear();
         self.frames.clear();
         self.table_entries.clear();
         self.constant_bytes = constant_bytes;
@@ -80,8 +87,10 @@ impl Buffer {
         self.labels[label] = self.position();
     }
 
+    #[inline]
     pub fn branch(&mut self, condition: Option<u8>, target: Label) {
         self.gaps.push((self.bytes.len() as u32, Filler::Branch { condition, target, long: true }));
+        self.place_literals(condition.is_some());
     }
 
     /// Pads to a multiple of `to`, or to one of half that if it would take more than `at_most` bytes.
@@ -93,6 +102,18 @@ impl Buffer {
     pub fn reference(&mut self, symbol: Symbol, origin: u8) {
         self.references.push((self.position(), origin, symbol));
         self.bytes.extend([0; 4]);
+    }
+
+    /// Appends `word`, which starts a reference to `symbol`.
+    pub fn referring_word(&mut self, word: u32, symbol: Symbol) {
+        self.references.push((self.position(), 0, symbol));
+        self.bytes.extend(word.to_le_bytes());
+    }
+
+    /// Appends `word` plus the distance from there to `label`, shifted right.
+    pub fn distance_word(&mut self, word: u32, label: Label, shift: u8) {
+        self.distances.push((self.position(), label, shift));
+        self.bytes.extend(word.to_le_bytes());
     }
 
     pub fn jump_table(&mut self, targets: impl Iterator<Item = Label>) -> Symbol {
@@ -145,7 +166,8 @@ impl Buffer {
         if let Some(error) = self.error.take() {
             return Err(error);
         }
-        if self.bytes.len() + 64 * self.gaps.len() > i32::MAX as usize {
+        self.write_literals();
+        if self.bytes.len() as u64 + 64 * self.gaps.len() as u64 > i32::MAX as u64 {
             return Err(Error::TooLarge("a function's machine code would take more than 2 GiB".into()));
         }
         // Distances only ever shrink, so a branch that is in reach stays in reach.
@@ -183,6 +205,12 @@ impl Buffer {
             }
         }
         code.extend_from_slice(&self.bytes[copied..]);
+
+        for &(at, label, shift) in &self.distances {
+            let distance = self.offset(self.labels[label]).wrapping_sub(self.offset(at)) >> shift;
+            let word = code[self.offset(at) as usize..].first_chunk_mut().expect("the word was appended");
+            *word = u32::from_le_bytes(*word).wrapping_add(distance).to_le_bytes();
+        }
 
         let entries = self.table_entries.iter().flat_map(|&label| self.offset(self.labels[label]).to_le_bytes());
         let reloc = |&(position, origin, symbol): &(Position, u8, Symbol)| {

@@ -1,0 +1,40 @@
+//! Legalisation for targets with 32-bit registers and addresses. It runs after the optimiser.
+//!
+//! 1. [`pairs`] splits each `i64` into two `i32`, and lets the target replace the operations that it lacks.
+//! 2. [`bounds`] turns each index into the heap into a checked pointer.
+
+mod bounds;
+mod pairs;
+mod streams;
+mod wide_arithmetic;
+
+use crate::Target;
+use crate::cfg::Cfg;
+use crate::ir::{Builder, Function, Inst, Type, Value};
+
+/// Builds an equal value from simpler operations on anything but `i64`, if the target lacks this one.
+pub(crate) type Expand = fn(&mut Builder, Target, &Inst) -> Option<Value>;
+
+/// The buffers of both passes.
+pub(crate) struct Legaliser {
+    target: Target,
+    expand: Expand,
+    builder: Builder,
+    pairs: pairs::Buffers,
+    bounds: bounds::Buffers,
+}
+
+impl Legaliser {
+    pub fn new(target: Target, expand: Expand) -> Legaliser {
+        let builder = Builder::new(Type::I32);
+        Legaliser { target, expand, builder, pairs: Default::default(), bounds: Default::default() }
+    }
+
+    /// Needs `cfg` to describe `func`, and keeps its blocks and edges. Leaves dead code behind.
+    pub fn run(&mut self, func: &mut Function, cfg: &Cfg) {
+        self.builder.exchange(func);
+        pairs::split(&mut self.builder, &mut self.pairs, self.target, self.expand);
+        bounds::check(&mut self.builder, &mut self.bounds, cfg, self.target);
+        self.builder.exchange(func);
+    }
+}

@@ -1,0 +1,340 @@
+//! Splits each `i64` into two `i32`, low half first, in parameters, arguments and results too.
+//!
+//! Ensures that the only `i64` instructions left are those that a 32-bit CPU does in a short chain with carries:
+//! `add`, `sub`, `mul`, `icmp`, `select`, shifts by a variable, and `bitcast`. Their operands are each other or
+//! a `pair`, and anything else reads them through `wrap` and `high`.
+
+use smallvec::SmallVec;
+
+use super::Expand;
+use crate::Target;
+use crate::entity::{List, Span, Table};
+use crate::ir::function::pack_span;
+use crate::ir::{Access, Block, Builder, Imm, Inst, IntCond, Lane, Op, Shape, Type, Value};
+
+const I32: Shape = Shape::I32;
+const I64: Shape = Shape::I64;
+
+/// What has become of an `i64`.
+#[derive(Clone, Copy)]
+pub(super) struct Wide {
+    pub low: Value,
+    pub high: Value,
+    /// The instruction that gives both halves, or [`Value::NONE`].
+    whole: Value,
+}
+
+impl Wide {
+    pub fn new(low: Value, high: Value) -> Wide {
+        Wide { low, high, whole: Value::NONE }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Buffers {
+    /// For a value of another type, `low` is its replacement, if it has one.
+    parts: Table<Value, Wide>,
+    /// Whether an `i64` has a use that needs it in integer registers.
+    is_integer: Table<Value, bool>,
+}
+
+pub(super) struct Splitter<'a> {
+    pub builder: &'a mut Builder,
+    buffers: &'a mut Buffers,
+    target: Target,
+    expand: Expand,
+}
+
+pub(super) fn split(builder: &mut Builder, buffers: &mut Buffers, target: Target, expand: Expand) {
+    buffers.parts.reset(builder.func.value_count(), Wide::new(Value::NONE, Value::NONE));
+    let mut splitter = Splitter { builder, buffers, target, expand };
+    splitter.find_integer_uses();
+    let results = splitter.builder.func.results.iter().flat_map(|&ty| match ty {
+        Type::I64 => [Type::I32; 2].into_iter().take(2),
+        _ => [ty; 2].into_iter().take(1),
+    });
+    splitter.builder.func.results = results.collect();
+    for block in splitter.builder.func.blocks.keys() {
+        splitter.split_block(block);
+    }
+}
+
+/// The operand that an instruction can take just as well from a float register, by position.
+fn float_operand(inst: &Inst) -> Option<usize> {
+    match inst.op {
+        Op::Splat | Op::Bitcast => Some(0),
+        Op::Insert => Some(1),
+        _ => None,
+    }
+}
+
+impl Splitter<'_> {
+    fn find_integer_uses(&mut self) {
+        let (func, is_integer) = (&self.builder.func, &mut self.buffers.is_integer);
+        is_integer.reset(func.value_count(), false);
+        for block in func.blocks.keys() {
+            for &value in func.body(block).iter().chain([&func.terminator(block)]) {
+                let inst = func.inst(value);
+                for (position, &operand) in inst.operands().iter().chain(func.list_operands(inst)).enumerate() {
+                    is_integer[operand] |= float_operand(inst) != Some(position);
+                }
+            }
+            func.edges(block).flat_map(|edge| func.edge_args(edge)).for_each(|&arg| is_integer[arg] = true);
+        }
+    }
+
+    fn split_block(&mut self, block: Block) {
+        if let Some(params) = self.split_definitions(self.builder.func.blocks[block].params.span) {
+            self.builder.func.blocks[block].params = List::from_slice(&mut self.builder.func.lists, &params);
+        }
+        for index in self.builder.reopen(block).range() {
+            let value = self.builder.func.schedule[index];
+            let inst = self.update_operands(value);
+            let is_wide = |value: Value| self.builder.func.ty(value) == Type::I64;
+            if is_wide(value) {
+                self.buffers.parts[value] = self.wide_result(value, &inst);
+            } else if inst.operands().iter().copied().any(is_wide) {
+                self.buffers.parts[value].low = self.narrow_result(&inst);
+            } else if let Some(replacement) = (self.expand)(self.builder, self.target, &inst) {
+                self.buffers.parts[value].low = replacement;
+            } else {
+                self.builder.keep(value);
+            }
+        }
+        self.update_operands(self.builder.func.terminator(block));
+        for edge in self.builder.func.edges(block) {
+            if let Some(args) = self.split_uses(self.builder.func.edges[edge].args.span) {
+                self.builder.func.edges[edge].args = List::from_slice(&mut self.builder.func.lists, &args);
+            }
+        }
+    }
+
+    fn replacement(&self, value: Value) -> Value {
+        let low = self.buffers.parts[value].low;
+        if low == Value::NONE || self.builder.func.ty(value) == Type::I64 { value } else { low }
+    }
+
+    /// Brings up to date the instruction's lists, and its operands other than `i64`.
+    fn update_operands(&mut self, value: Value) -> Inst {
+        let mut inst = *self.builder.func.inst(value);
+        for position in 0..inst.operands().len() {
+            inst.args[position] = self.replacement(inst.args[position]);
+        }
+        if let Some(values) = self.split_uses(self.builder.func.list_span(&inst)) {
+            let span = Span::append(&mut self.builder.func.lists, values);
+            match inst.op.info().imm {
+                Imm::Call => self.builder.func.calls[inst.imm as usize].args = span,
+                _ => inst.imm = pack_span(span),
+            }
+        }
+        if inst.op.info().imm == Imm::Call
+            && let Some(results) = self.split_definitions(self.builder.func.calls[inst.imm as usize].results)
+        {
+            self.builder.func.calls[inst.imm as usize].results = Span::append(&mut self.builder.func.lists, results);
+        }
+        self.builder.func.insts[value] = inst;
+        inst
+    }
+
+    /// The list with each `i64` as the two values that `halves` gives, if it has one.
+    fn split_list(&mut self, list: Span, halves: fn(&mut Self, Value) -> Wide) -> Option<SmallVec<[Value; 16]>> {
+        let func = &self.builder.func;
+        list.of(&func.lists).iter().find(|&&value| func.ty(value) == Type::I64)?;
+        let mut values = SmallVec::new();
+        for index in list.range() {
+            let value = self.builder.func.lists[index];
+            if self.builder.func.ty(value) == Type::I64 {
+                let Wide { low, high, .. } = halves(self, value);
+                values.extend([low, high]);
+            } else {
+                values.push(value);
+            }
+        }
+        Some(values)
+    }
+
+    fn split_definitions(&mut self, list: Span) -> Option<SmallVec<[Value; 16]>> {
+        self.split_list(list, |this, value| {
+            let op = this.builder.func.inst(value).op;
+            let [low, high] = [(); 2].map(|()| this.builder.func.define_unplaced(op, Type::I32));
+            this.buffers.parts[value] = Wide::new(low, high);
+            this.buffers.parts[value]
+        })
+    }
+
+    fn split_uses(&mut self, list: Span) -> Option<SmallVec<[Value; 16]>> {
+        for index in list.range() {
+            self.builder.func.lists[index] = self.replacement(self.builder.func.lists[index]);
+        }
+        self.split_list(list, Self::wide)
+    }
+
+    fn wide(&mut self, value: Value) -> Wide {
+        match self.builder.func.constant(value) {
+            Some(bits) => self.constant(bits),
+            None => self.buffers.parts[value],
+        }
+    }
+
+    pub fn constant(&mut self, bits: u64) -> Wide {
+        Wide::new(self.builder.constant(I32, bits), self.builder.constant(I32, bits >> 32))
+    }
+
+    /// An operation on one half that the target may lack.
+    pub fn on_half(&mut self, op: Op, half: Value) -> Value {
+        let inst = Inst::new(op, I32, &[half], 0);
+        (self.expand)(self.builder, self.target, &inst).unwrap_or_else(|| self.builder.push(inst))
+    }
+
+    pub fn unsigned(&mut self, low: Value) -> Wide {
+        Wide::new(low, self.builder.i32(0))
+    }
+
+    fn whole(&mut self, wide: Wide) -> Value {
+        match wide.whole {
+            Value::NONE => self.builder.append(Inst::new(Op::Pair, I64, &[wide.low, wide.high], 0)),
+            whole => whole,
+        }
+    }
+
+    /// Adds an instruction that stays on `i64`, and takes its result apart.
+    fn halves_of(&mut self, inst: Inst) -> Wide {
+        let whole = self.builder.append(inst);
+        let [low, high] = [Op::Wrap, Op::High].map(|op| self.builder.append(Inst::conversion(op, I32, I64, whole)));
+        Wide { low, high, whole }
+    }
+
+    /// An addition, a subtraction, a multiplication, or a shift by a variable.
+    pub fn chain(&mut self, op: Op, a: Wide, b: Wide) -> Wide {
+        let operands = [self.whole(a), self.whole(b)];
+        self.halves_of(Inst::new(op, I64, &operands, 0))
+    }
+
+    pub fn each_half(&mut self, op: Op, a: Wide, b: Wide) -> Wide {
+        Wide::new(self.builder.binary(op, I32, a.low, b.low), self.builder.binary(op, I32, a.high, b.high))
+    }
+
+    pub fn select(&mut self, test: Value, a: Wide, b: Wide) -> Wide {
+        if a.high == b.high {
+            return Wide::new(self.builder.select(test, a.low, b.low), a.high);
+        }
+        let operands = [test, self.whole(a), self.whole(b)];
+        self.halves_of(Inst::new(Op::Select, I64, &operands, 0))
+    }
+
+    pub fn compare(&mut self, cond: IntCond, a: Wide, b: Wide) -> Value {
+        let is_equality = matches!(cond, IntCond::Eq | IntCond::Ne);
+        let is_zero = |value| self.builder.func.constant(value) == Some(0);
+        if a.high == b.high && (is_equality || cond.is_unsigned()) {
+            return self.builder.icmp(cond, I32, a.low, b.low);
+        }
+        if is_zero(b.low) && matches!(cond, IntCond::SLt | IntCond::SGe | IntCond::ULt | IntCond::UGe) {
+            return self.builder.icmp(cond, I32, a.high, b.high);
+        }
+        let operands = [self.whole(a), self.whole(b)];
+        self.builder.append(Inst::new(Op::ICmp, I64, &operands, cond as u64))
+    }
+
+    fn bits_of(&mut self, double: Value) -> Wide {
+        self.halves_of(Inst::conversion(Op::Bitcast, I64, Shape::F64, double))
+    }
+
+    /// The `f64` with these bits, if they come from one.
+    fn source_double(&self, wide: Wide) -> Option<Value> {
+        let inst = (wide.whole != Value::NONE).then(|| self.builder.func.inst(wide.whole))?;
+        (inst.op == Op::Bitcast).then_some(inst.args[0])
+    }
+
+    fn as_double(&mut self, value: Value) -> Value {
+        if let Some(bits) = self.builder.func.constant(value) {
+            return self.builder.constant(Shape::F64, bits);
+        }
+        let wide = self.wide(value);
+        self.source_double(wide).unwrap_or_else(|| {
+            let whole = self.whole(wide);
+            self.builder.append(Inst::conversion(Op::Bitcast, Shape::F64, I64, whole))
+        })
+    }
+
+    fn wide_result(&mut self, value: Value, inst: &Inst) -> Wide {
+        let [a, b, c] = inst.args;
+        match inst.op {
+            Op::Pair => Wide::new(a, b),
+            Op::Load if !self.buffers.is_integer[value] => {
+                let double = self.builder.load(Shape::F64, a, inst.access());
+                self.bits_of(double)
+            }
+            Op::Load => {
+                let low = self.builder.load(I32, a, inst.access());
+                Wide::new(low, self.builder.load(I32, a, upper_half(inst.access())))
+            }
+            Op::Extract => {
+                let double = self.builder.extract(inst.shape.with_lane(Lane::F64), a, inst.imm as u8);
+                self.bits_of(double)
+            }
+            Op::Bitcast => self.bits_of(a),
+            Op::SExtend | Op::UExtend => {
+                let low = if inst.source() == I32 { a } else { self.builder.convert(inst.op, I32, inst.source(), a) };
+                match inst.op {
+                    Op::SExtend => Wide::new(low, self.builder.binary_imm(Op::SShr, I32, low, 31)),
+                    _ => self.unsigned(low),
+                }
+            }
+            Op::FloatToS | Op::FloatToU | Op::FloatToSSat | Op::FloatToUSat => self.truncate(inst),
+            Op::Select => {
+                let (b, c) = (self.wide(b), self.wide(c));
+                self.select(a, b, c)
+            }
+            op if b == Value::NONE => {
+                let a = self.wide(a);
+                self.unary(op, a)
+            }
+            op => {
+                let (a, b) = (self.wide(a), self.wide(b));
+                self.binary(op, a, b)
+            }
+        }
+    }
+
+    /// An instruction that reads an `i64` and gives something else.
+    fn narrow_result(&mut self, inst: &Inst) -> Value {
+        let ([a, b, _], doubles) = (inst.args, inst.shape.with_lane(Lane::F64));
+        match inst.op {
+            Op::Wrap => self.wide(a).low,
+            Op::High => self.wide(a).high,
+            Op::Bitcast => self.as_double(a),
+            Op::ICmp => {
+                let (a, b) = (self.wide(a), self.wide(b));
+                self.compare(inst.int_cond(), a, b)
+            }
+            Op::Splat => {
+                let double = self.as_double(a);
+                self.builder.unary(Op::Splat, doubles, double)
+            }
+            Op::Insert => {
+                let double = self.as_double(b);
+                self.builder.insert(doubles, a, double, inst.imm as u8)
+            }
+            Op::Store => {
+                let stored = self.wide(b);
+                if let Some(double) = self.source_double(stored) {
+                    self.builder.store(Shape::F64, a, double, inst.access());
+                } else {
+                    // If either half is out of bounds, the upper is.
+                    self.builder.store(I32, a, stored.high, upper_half(inst.access()));
+                    self.builder.store(I32, a, stored.low, inst.access());
+                }
+                Value::NONE
+            }
+            _ => {
+                let a = self.wide(a);
+                self.float_of(inst.shape, a, inst.op == Op::SToFloat)
+            }
+        }
+    }
+}
+
+/// No memory of a 32-bit host reaches as far as the greatest offset, so saturating keeps the trap.
+fn upper_half(access: Access) -> Access {
+    Access { offset: access.offset.saturating_add(4), ..access }
+}

@@ -1,0 +1,180 @@
+//! Frames, calls and returns.
+
+use super::Recent;
+use crate::abi::{
+    CONTEXT_HEAP_BASE, CONTEXT_HEAP_BIAS, CONTEXT_OVERFLOW_AREA, NATIVE_STACK_BYTES, OVERFLOW_CELL_BYTES, RECORD_CODE,
+    RECORD_CONTEXT,
+};
+use crate::ir::Callee;
+use crate::link::Symbol;
+use crate::machine::code::Operand;
+use crate::machine::emit::{Emitter, Frame};
+use crate::target::armv7::Armv7;
+use crate::target::armv7::abi::{BIAS, CONTEXT, HEAP, LINK, PC, SCRATCH, SP};
+use crate::target::armv7::inst::{CallKind, Cond};
+use crate::target::armv7::reach::{NEAR_BYTES, far_address};
+use crate::target::armv7::table::*;
+
+const LR: u32 = LINK.0 as u32;
+/// No frame may step over the guard below the stack, so a large one is touched this often.
+const PROBE_INTERVAL: u32 = 4096;
+/// The AAPCS asks this of the stack pointer at a call.
+const STACK_ALIGNMENT: u32 = 8;
+const REGISTER_ARGUMENTS: u8 = 4;
+/// No instruction or move takes more, with its literals and its veneer.
+const MAX_INST_BYTES: usize = 128;
+
+/// The registers that the prologue pushes, as a mask. One more may stand in for aligning the stack.
+fn pushed(frame: &Frame) -> u32 {
+    if frame.saved.is_empty() && frame.slot_bytes == 0 && !frame.calls {
+        return 0;
+    }
+    let needed = frame.saved.0 as u32 | 1 << LR;
+    // A list of one register is deprecated.
+    needed | u32::from(needed.count_ones() % 2 == 1) << SCRATCH
+}
+
+fn local_bytes(frame: &Frame) -> u32 {
+    frame.slot_bytes.next_multiple_of(STACK_ALIGNMENT)
+}
+
+pub(in crate::target::armv7) fn frame_depth(frame: &Frame) -> u32 {
+    4 * pushed(frame).count_ones() + local_bytes(frame)
+}
+
+impl Emitter<'_, Armv7> {
+    fn load_field(&mut self, rd: u32, base: u32, position: u32) {
+        self.put_access(LDR | rd << 12, base, 4 * position as i32);
+    }
+
+    fn push(&mut self, registers: u32) {
+        self.put(PUSH | registers);
+        self.buffer.set_frame_depth(self.buffer.frame_depth() + 4 * registers.count_ones());
+    }
+
+    fn probe(&mut self, below: u32) {
+        self.put_access(LDR | SCRATCH << 12, SP, -(below as i32));
+    }
+
+    pub(in crate::target::armv7) fn emit_prologue(&mut self) {
+        if pushed(&self.frame) == 0 {
+            return;
+        }
+        self.push(pushed(&self.frame));
+        let bytes = local_bytes(&self.frame);
+        (1..=bytes / PROBE_INTERVAL).for_each(|page| self.probe(page * PROBE_INTERVAL));
+        self.put_sum(SP, SP, -(bytes as i32));
+        self.buffer.set_frame_depth(frame_depth(&self.frame));
+    }
+
+    /// Frees the slots, and gives the registers that are left to pop.
+    fn free_slots(&mut self) -> u32 {
+        if !self.in_frame {
+            return 0;
+        }
+        self.put_sum(SP, SP, local_bytes(&self.frame) as i32);
+        pushed(&self.frame)
+    }
+
+    pub(super) fn emit_return(&mut self) {
+        match self.free_slots() {
+            0 => self.put_last(BX | LR),
+            registers => self.put_last(POP | registers ^ (1 << LR | 1 << PC)),
+        }
+    }
+
+    /// Calls or jumps. The linker's veneers follow the function, so a huge one cannot count on reaching them.
+    fn transfer_directly(&mut self, callee: Callee, links: bool) {
+        let steps = self.code.insts.len() + self.allocation.moves.len() + self.func.edges.len();
+        let symbol = Symbol::Function(callee.index);
+        self.buffer.place_literals_before(16, true);
+        if steps + self.func.cases.len() / 16 < NEAR_BYTES / MAX_INST_BYTES {
+            return self.buffer.referring_word(if links { BL } else { B }, symbol);
+        }
+        let [low, high, sum] = far_address(SCRATCH, 0);
+        self.buffer.referring_word(low, symbol);
+        self.buffer.bytes.extend([high, sum].map(u32::to_le_bytes).as_flattened());
+        self.put(if links { BLX } else { BX } | SCRATCH);
+    }
+
+    /// The heap may have moved, or be another context's.
+    fn load_heap(&mut self) {
+        self.load_field(HEAP, CONTEXT, CONTEXT_HEAP_BASE);
+        self.load_field(BIAS, CONTEXT, CONTEXT_HEAP_BIAS);
+    }
+
+    /// Emits `call`, which may return in another context, and then returns to this one.
+    fn keeping_context(&mut self, call: impl FnOnce(&mut Self)) {
+        let (depth, registers) = (self.buffer.frame_depth(), 1 << CONTEXT | 1 << SCRATCH);
+        self.push(registers);
+        call(self);
+        self.put(POP | registers);
+        self.buffer.set_frame_depth(depth);
+        self.load_heap();
+    }
+
+    fn call_record(&mut self) {
+        self.load_field(SCRATCH, LR, RECORD_CODE);
+        self.put(BLX | SCRATCH);
+    }
+
+    pub(super) fn emit_call(&mut self, kind: CallKind, callee: Callee) {
+        match kind {
+            CallKind::Direct if callee.restores_context => self.keeping_context(|e| e.transfer_directly(callee, true)),
+            CallKind::Direct => self.transfer_directly(callee, true),
+            CallKind::Record if callee.restores_context => self.emit_foreign_call(),
+            CallKind::Record => {
+                let (foreign, resume) = self.slow_path();
+                self.load_field(SCRATCH, LR, RECORD_CONTEXT);
+                self.put(CMP | SCRATCH << 16 | CONTEXT);
+                self.buffer.branch(Some(Cond::NOT_EQUAL.0), foreign);
+                self.call_record();
+                self.bind(resume);
+            }
+            CallKind::Native(arguments) => self.emit_native_call(arguments),
+        }
+        self.peephole = Recent::default();
+    }
+
+    fn emit_native_call(&mut self, arguments: u8) {
+        self.probe(NATIVE_STACK_BYTES);
+        let spills = arguments > REGISTER_ARGUMENTS;
+        if spills {
+            // C wants on the stack the two that are in the overflow area. The heap's registers are loaded anew anyway.
+            self.load_field(SCRATCH, CONTEXT, CONTEXT_OVERFLOW_AREA);
+            self.load_field(BIAS, SCRATCH, 0);
+            self.load_field(HEAP, SCRATCH, OVERFLOW_CELL_BYTES / 4);
+            self.put(PUSH | 1 << BIAS | 1 << HEAP);
+        }
+        self.put(BLX | LR);
+        self.put_sum(SP, SP, 8 * i32::from(spills));
+        self.load_heap();
+    }
+
+    pub(in crate::target::armv7) fn emit_foreign_call(&mut self) {
+        self.keeping_context(|emitter| {
+            emitter.load_field(CONTEXT, LR, RECORD_CONTEXT);
+            emitter.load_heap();
+            emitter.call_record();
+        });
+    }
+
+    pub(super) fn emit_tail_call(&mut self, kind: CallKind, callee: Callee, operands: &[Operand]) {
+        // The epilogue may overwrite the record's register, but not the heap's.
+        if let Some(record) = operands.last().filter(|_| kind == CallKind::Record) {
+            self.put(MOV | HEAP << 12 | u32::from(record.reg.0));
+        }
+        match self.free_slots() {
+            0 => {}
+            registers => _ = self.put(POP | registers),
+        }
+        if kind == CallKind::Direct {
+            self.transfer_directly(callee, false);
+            return self.buffer.place_literals(false);
+        }
+        self.load_field(SCRATCH, HEAP, RECORD_CODE);
+        self.load_field(CONTEXT, HEAP, RECORD_CONTEXT);
+        self.load_heap();
+        self.put_last(BX | SCRATCH);
+    }
+}

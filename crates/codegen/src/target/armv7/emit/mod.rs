@@ -1,0 +1,143 @@
+//! Emits allocated instructions.
+
+mod access;
+mod calls;
+mod moves;
+mod recent;
+
+use super::Armv7;
+use super::abi::{PC, SCRATCH};
+use super::encode::{Field, VD, VM, VN, halfword, rotated};
+use super::features::Feature;
+use super::inst::{Cond, Inst};
+use super::table::*;
+use crate::Error;
+use crate::ir::TrapCode;
+use crate::machine::code::Operand;
+use crate::machine::emit::Emitter;
+
+pub(super) use calls::frame_depth;
+pub(super) use recent::Recent;
+
+impl Emitter<'_, Armv7> {
+    /// Appends one instruction, and gives its position in the buffer.
+    #[inline]
+    fn put(&mut self, word: u32) -> usize {
+        if !Feature::Neon.is_in(self.target) && is_neon(word) {
+            self.buffer.fail(Error::Unsupported(format!("{} has no vector instructions", self.target)));
+        }
+        self.buffer.place_literals(true);
+        self.peephole.note_flags(word);
+        self.buffer.bytes.extend(word.to_le_bytes());
+        self.buffer.bytes.len() - 4
+    }
+
+    /// Appends an instruction that control does not pass.
+    fn put_last(&mut self, word: u32) {
+        self.put(word);
+        self.buffer.place_literals(false);
+    }
+
+    fn put_int(&mut self, rd: u32, value: u32) {
+        if let Some(bits) = rotated(value).map(|imm| MOV | imm).or(rotated(!value).map(|imm| MVN | imm)) {
+            self.put(bits | rd << 12);
+            return;
+        }
+        self.put(MOVW | rd << 12 | halfword(value));
+        if value >> 16 != 0 {
+            self.put(MOVT | rd << 12 | halfword(value >> 16));
+        }
+    }
+
+    /// `rd = rn + distance`, eight bits at a time, with no other register.
+    fn put_sum(&mut self, rd: u32, mut rn: u32, distance: i32) {
+        let (op, mut rest) = (if distance < 0 { SUB } else { ADD }, distance.unsigned_abs());
+        while rest != 0 || rn != rd {
+            let piece = rest & 0xff << (rest.trailing_zeros() & 30);
+            self.put(op | rd << 12 | rn << 16 | rotated(piece).expect("eight bits at an even place"));
+            (rn, rest) = (rd, rest - piece);
+        }
+    }
+
+    pub(super) fn emit_trap(&mut self, code: TrapCode) {
+        self.put_last(UDF | code as u32);
+    }
+
+    pub(super) fn emit_inst(&mut self, inst: &Inst, operands: &[Operand]) {
+        let reg = |position: usize| operands[position].reg;
+        match *inst {
+            Inst::Word { bits, fields, repeats } => return self.emit_word(bits, &fields, repeats, operands),
+            Inst::Access { bits, bytes, field, address } => {
+                return self.emit_access(bits, bytes, field, address, operands);
+            }
+            Inst::TestZero if self.let_producer_set_flags(reg(0)) => {}
+            Inst::TestZero => _ = self.put(CMP | IMMEDIATE | u32::from(reg(0).0) << 16),
+            Inst::MoveIf(cond) => {
+                let cond = cond.inverse_if(self.code.insts[self.inst].commuted);
+                self.put_move(cond, self.code.vregs[operands[0].vreg].class, reg(0), reg(2));
+            }
+            Inst::BitSelect => {
+                let [to, mask, ones, zeros] = [0, 1, 2, 3].map(reg);
+                let (bits, first, second) = if to == ones {
+                    (VBIF, zeros, mask)
+                } else if to == zeros {
+                    (VBIT, ones, mask)
+                } else {
+                    self.put_move(Cond::ALWAYS, super::abi::QUAD, to, mask);
+                    (VBSL, ones, zeros)
+                };
+                self.put(bits | Q | VD.bits(to, 0) | VN.bits(first, 0) | VM.bits(second, 0));
+            }
+            Inst::TrapIf(cond, code) => {
+                let label = self.trap_label(code);
+                self.peephole.forget_producers();
+                self.buffer.branch(Some(cond.0), label);
+            }
+            Inst::Entry => {}
+            Inst::Call { kind, callee } => self.emit_call(kind, callee),
+            Inst::TailCall { kind, callee } => self.emit_tail_call(kind, callee, operands),
+            Inst::Return => self.emit_return(),
+            Inst::Switch { checks } => self.emit_switch(reg(0).0.into(), checks),
+            Inst::Trap(code) => self.emit_trap(code),
+        }
+        self.peephole.note_operands(operands);
+    }
+
+    fn emit_word(&mut self, bits: u32, fields: &[Field], repeats: u8, operands: &[Operand]) {
+        for step in 0..=repeats {
+            let word =
+                fields.iter().zip(operands).fold(bits, |word, (field, operand)| word | field.bits(operand.reg, step));
+            let at = (!self.let_access_add(word)).then(|| self.put(word));
+            self.peephole.note_operands(operands);
+            if let Some(at) = at {
+                self.peephole.note_producer(word, at);
+            }
+        }
+    }
+
+    /// The table follows the jump, and holds distances.
+    fn emit_switch(&mut self, index: u32, checks: bool) {
+        let func = self.func;
+        let first = func.edges(self.block).next().expect("a switch has a default").index();
+        let label = |this: &mut Self, case: u32| this.edge_label(crate::ir::Edge::new(first + case as usize));
+        let (&default, cases) = func.cases(func.inst(func.terminator(self.block))).split_last().expect("as above");
+        if checks {
+            let count = rotated(cases.len() as u32).unwrap_or_else(|| {
+                self.put_int(SCRATCH, cases.len() as u32);
+                SCRATCH
+            });
+            self.put(CMP | index << 16 | count);
+            let default = label(self, default);
+            self.buffer.branch(Some(Cond::CARRY.0), default);
+        }
+        self.buffer.place_literals_before(4 * cases.len() + 16, true);
+        self.put(access::indexed(LDR, PC, index, 2) | SCRATCH << 12);
+        self.put(ADD | PC << 12 | PC << 16 | SCRATCH);
+        for (position, &case) in (0u32..).zip(cases) {
+            let target = label(self, case);
+            // The sum reads the address of the second entry.
+            self.buffer.distance_word((4 * position).wrapping_sub(4), target, 0);
+        }
+        self.buffer.place_literals(false);
+    }
+}

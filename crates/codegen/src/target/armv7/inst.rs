@@ -1,0 +1,101 @@
+//! What a selected instruction does: one word of the table, or a short sequence that must stay together.
+
+use super::encode::Field;
+use crate::ir::{Callee, IntCond, TrapCode};
+
+/// A condition on the flags, as it is encoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Cond(pub u8);
+
+impl Cond {
+    pub const EQUAL: Cond = Cond(0);
+    pub const NOT_EQUAL: Cond = Cond(1);
+    pub const CARRY: Cond = Cond(2);
+    pub const MINUS: Cond = Cond(4);
+    pub const PLUS: Cond = Cond(5);
+
+    pub const LOWER_OR_SAME: Cond = Cond(9);
+    pub const GREATER_OR_EQUAL: Cond = Cond(10);
+    pub const GREATER: Cond = Cond(12);
+    pub const ALWAYS: Cond = Cond(14);
+
+    pub fn of(cond: IntCond) -> Cond {
+        // In the order of `IntCond`: eq, ne, then lt, ge, gt, le, signed and unsigned.
+        Cond([0, 1, 11, 10, 12, 13, 3, 2, 8, 9][cond as usize])
+    }
+
+    pub fn inverse(self) -> Cond {
+        Cond(self.0 ^ 1)
+    }
+
+    pub fn inverse_if(self, invert: bool) -> Cond {
+        Cond(self.0 ^ u8::from(invert))
+    }
+
+    /// The instruction `word`, to run only if this condition holds.
+    pub fn on(self, word: u32) -> u32 {
+        word & 0x0fff_ffff | u32::from(self.0) << 28
+    }
+}
+
+/// Where an access goes. The registers that it names are the instruction's last operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Address {
+    Context(i32),
+    /// A base and an offset.
+    Offset(i32),
+    /// A base, and an index that is shifted left.
+    Indexed(u8),
+    /// An index into the heap that has been biased and clamped.
+    Heap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CallKind {
+    Direct,
+    /// Through a function record.
+    Record,
+    /// To a C function with so many arguments.
+    Native(u8),
+}
+
+pub(crate) const MAX_OPERANDS: usize = 6;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Inst {
+    /// An instruction with each operand in its field, and `repeats` more on the following parts of the operands.
+    Word {
+        bits: u32,
+        fields: [Field; MAX_OPERANDS],
+        repeats: u8,
+    },
+    /// A load or store of `bytes`, whose first operand goes in `field`. With none there, it loads the scratch register.
+    Access {
+        bits: u32,
+        bytes: u8,
+        field: Field,
+        address: Address,
+    },
+    /// Sets the zero and sign flags from a register, unless the instruction that computed it can.
+    TestZero,
+    /// Overwrites a tied value with the last operand if the condition holds.
+    MoveIf(Cond),
+    /// Defines the second use's bits where the first has ones, else the third's.
+    BitSelect,
+    TrapIf(Cond, TrapCode),
+    Entry,
+    Call {
+        kind: CallKind,
+        callee: Callee,
+    },
+    TailCall {
+        kind: CallKind,
+        callee: Callee,
+    },
+    Return,
+    /// Jumps through a table. Unless `checks`, the index is known to be within it.
+    Switch {
+        checks: bool,
+    },
+    Trap(TrapCode),
+}

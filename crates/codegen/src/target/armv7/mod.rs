@@ -1,0 +1,123 @@
+//! The ARMv7 back end: the A32 instruction set with VFPv3 and, where the CPU has it, NEON.
+
+mod abi;
+mod emit;
+mod encode;
+mod expand;
+pub(crate) mod features;
+mod inst;
+mod reach;
+mod select;
+mod table;
+
+use self::features::Feature;
+use self::inst::Inst;
+use super::ArchInfo;
+use crate::Target;
+use crate::abi::{Place, Places};
+use crate::ir::{TrapCode, Type, Value, Width};
+use crate::machine::Machine;
+use crate::machine::code::{Exit, Operand, VReg};
+use crate::machine::emit::{Emitter, Frame};
+use crate::machine::registers::{Class, Reg, RegSet, Registers};
+use crate::machine::select::Selector;
+use crate::regalloc::Move;
+
+pub(crate) static INFO: ArchInfo = ArchInfo {
+    features: features::FEATURES,
+    levels: features::LEVELS,
+    options: Feature::FlushSubnormals.bit(),
+    pointer: Type::I32,
+    expand: Some(expand::expand),
+    has_displacement: |target, shape| shape.ty().is_int() || !Feature::Neon.is_in(target),
+    linking: reach::LINKING,
+    places: Places::ARMV7,
+    function_alignment: 8,
+    padding: 0xff,
+    trap_at,
+    shuffle_moves: |_, _| Vec::new(),
+    back_end: crate::compiler::back_end::<Armv7>,
+};
+
+/// A trap is a `udf` whose immediate is its code.
+fn trap_at(code: &[u8]) -> Option<TrapCode> {
+    TrapCode::ALL.get((u32::from_le_bytes(*code.first_chunk()?) ^ table::UDF) as usize).copied()
+}
+
+const _: () = assert!(TrapCode::ALL.len() <= 16, "the low field of `udf` has four bits");
+
+pub(crate) struct Armv7;
+
+impl Machine for Armv7 {
+    type Inst = Inst;
+    type Peephole = emit::Recent;
+
+    const ENTRY: Inst = Inst::Entry;
+    const RETURN: Inst = Inst::Return;
+    const LOOP_ALIGNMENT: (u8, u8) = (4, 0);
+    const WIDTH: Width = Width::V128;
+    const SHARES_JUMP_TABLES: bool = false;
+    const LINK: RegSet = RegSet::of(&[abi::LINK]);
+
+    fn registers(target: Target) -> Registers {
+        abi::registers(target)
+    }
+
+    fn class_of(ty: Type) -> Class {
+        abi::class_of(ty)
+    }
+
+    fn register_at(place: Place, _: bool) -> Reg {
+        abi::register_at(place)
+    }
+
+    fn select(selector: &mut Selector<Armv7>, value: Value) -> VReg {
+        selector.select_value(value)
+    }
+
+    fn select_exit(selector: &mut Selector<Armv7>, terminator: Value) -> Exit {
+        selector.select_terminator(terminator)
+    }
+
+    fn overflow_area(selector: &mut Selector<Armv7>) -> VReg {
+        selector.load_overflow_area()
+    }
+
+    fn load(selector: &mut Selector<Armv7>, ty: Type, base: VReg, offset: u32) -> VReg {
+        selector.load_at(ty, base, offset)
+    }
+
+    fn store(selector: &mut Selector<Armv7>, ty: Type, value: VReg, base: VReg, offset: u32) {
+        selector.store_at(ty, value, base, offset);
+    }
+
+    /// No move changes the flags.
+    fn reads_flags(_: &Inst) -> bool {
+        true
+    }
+
+    fn emit(emitter: &mut Emitter<Armv7>, inst: &Inst, operands: &[Operand]) {
+        emitter.emit_inst(inst, operands);
+    }
+
+    /// Only a call through a record has one.
+    fn emit_slow_path(emitter: &mut Emitter<Armv7>, _: &Inst, _: &[Operand]) {
+        emitter.emit_foreign_call();
+    }
+
+    fn emit_move(emitter: &mut Emitter<Armv7>, step: Move, _: bool) {
+        emitter.emit_copy(step);
+    }
+
+    fn emit_trap(emitter: &mut Emitter<Armv7>, code: TrapCode) {
+        emitter.emit_trap(code);
+    }
+
+    fn frame_depth(frame: &Frame) -> u32 {
+        emit::frame_depth(frame)
+    }
+
+    fn emit_prologue(emitter: &mut Emitter<Armv7>) {
+        emitter.emit_prologue();
+    }
+}

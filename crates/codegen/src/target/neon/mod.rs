@@ -1,0 +1,10 @@
+//! What ARMv7 and AArch64 share of NEON: which IR it does in one instruction, and which constants it can hold. Nothing
+//! here knows an encoding or a register.
+
+pub(crate) mod exact;
+mod idioms;
+mod immediate;
+mod subnormals;
+
+pub(crate) use idioms::{Half, Idiom, Narrow, Narrowing, Shift, Sum, Widening};
+pub(crate) use immediate::Immediate;

@@ -1,0 +1,66 @@
+//! The address space of a linear memory: room to grow into, and guards that turn accesses out of bounds into faults.
+//!
+//! A 64-bit host reserves all that an index and an offset can reach. A 32-bit host reserves a few times the memory's
+//! size, and moves a memory that outgrows that. There, compiled code clamps each index to the upper guard.
+
+use crate::os::{Access, Mapping};
+use laneway_codegen::abi::{HEAP_GUARDS, heap_bias};
+use laneway_wasm::PAGE_SIZE;
+use std::io;
+use std::ops::Range;
+
+const PAGE: usize = PAGE_SIZE as usize;
+const IS_NARROW: bool = usize::BITS == 32;
+/// The upper one of a 64-bit host covers any offset plus the widest access.
+const GUARDS: [usize; 2] = if IS_NARROW { HEAP_GUARDS } else { [0, ((1 << 32) + PAGE_SIZE) as usize] };
+/// The most pages that there can be room for. No slice is longer than `isize::MAX`.
+pub(crate) const MAX_ROOM: u32 = if IS_NARROW { (1 << 15) - 4 } else { 1 << 16 };
+/// A 32-bit host asks for this many times the pages needed, and at least for `LEAST_ROOM`.
+const GROWTH_FACTOR: u32 = 4;
+const LEAST_ROOM: u32 = 64;
+
+pub(crate) struct Reservation {
+    mapping: Mapping,
+    /// In pages.
+    room: u32,
+}
+
+impl Reservation {
+    /// Has room for at least `pages`, and for no more than `limit` where address space is scarce.
+    pub fn new(pages: u32, limit: u32) -> io::Result<Reservation> {
+        let (least, mut room) = match IS_NARROW {
+            true => (pages, (GROWTH_FACTOR * pages).max(LEAST_ROOM).min(limit)),
+            false => (MAX_ROOM, MAX_ROOM),
+        };
+        loop {
+            match Mapping::reserve(GUARDS[0] + room as usize * PAGE + GUARDS[1]) {
+                Err(_) if room > least => room = least + (room - least) / 2,
+                mapping => return Ok(Reservation { mapping: mapping.inspect(Mapping::prefer_huge_pages)?, room }),
+            }
+        }
+    }
+
+    pub fn has_room_for(&self, pages: u32) -> bool {
+        pages <= self.room
+    }
+
+    /// Makes these bytes of the memory readable and writable.
+    pub fn commit(&mut self, bytes: Range<usize>) -> io::Result<()> {
+        self.mapping.protect(GUARDS[0] + bytes.start..GUARDS[0] + bytes.end, Access::ReadWrite)
+    }
+
+    /// The address of the memory's first byte.
+    pub fn base(&self) -> usize {
+        self.mapping.start() + GUARDS[0]
+    }
+
+    /// What compiled code adds to each index.
+    pub fn bias(&self) -> usize {
+        if IS_NARROW { heap_bias(self.room as u16) as usize } else { 0 }
+    }
+
+    /// With the guards.
+    pub fn addresses(&self) -> Range<usize> {
+        self.mapping.addresses()
+    }
+}

@@ -78,7 +78,8 @@
 ;;     ret
 ;;
 ;; blend:
-;;     pblendw xmm0, xmm1, 0x55
+;;     pblendw xmm1, xmm0, 0xaa
+;;     movaps xmm0, xmm1
 ;;     ret
 ;;
 ;; concatenate:
@@ -146,7 +147,7 @@
 ;;     ret
 ;;
 ;; blend:
-;;     vpblendw xmm0, xmm0, xmm1, 0x55
+;;     vpblendw xmm0, xmm1, xmm0, 0xaa
 ;;     ret
 ;;
 ;; concatenate:

@@ -38,7 +38,7 @@ impl Compiler {
             verify(func)?;
         }
         optional_operations::settle(func, self.target);
-        self.optimiser.run(func, &mut self.cfg);
+        self.optimiser.run(func, &mut self.cfg, self.back_end.planner());
         if let Some(legaliser) = &mut self.legaliser {
             legaliser.run(func, &self.cfg);
             self.optimiser.tidy(func);
@@ -52,6 +52,7 @@ impl Compiler {
 
 /// The steps that depend on the target.
 pub(crate) trait BackEnd: Send {
+    fn planner(&mut self) -> &mut Planner;
     fn compile(&mut self, func: &Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error>;
 }
 
@@ -76,6 +77,10 @@ pub(crate) fn back_end<M: Machine>(target: Target) -> Box<dyn BackEnd> {
 }
 
 impl<M: Machine> BackEnd for Steps<M> {
+    fn planner(&mut self) -> &mut Planner {
+ &mut self.planner
+ }
+
     fn compile(&mut self, func: &Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error> {
         check_widths(func, M::WIDTH.min(self.target.widths().0), self.target)?;
         self.selection.run(func, cfg, self.target, &mut self.planner)?;

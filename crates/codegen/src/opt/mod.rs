@@ -8,10 +8,12 @@ pub(crate) mod optional_operations;
 mod redundant_loads;
 mod redundant_params;
 mod selects;
+mod shuffles;
 mod substitution;
 
 use crate::cfg::{Cfg, Predecessors};
 use crate::ir::Function;
+use crate::shuffle::Planner;
 
 /// The buffers of all passes.
 #[derive(Default)]
@@ -20,11 +22,12 @@ pub(crate) struct Optimiser {
     substitution: substitution::Substitution,
     branches: branches::Branches,
     dead_code: dead_code::DeadCode,
+    shuffles: shuffles::Shuffles,
     invariants: invariants::Invariants,
 }
 
 impl Optimiser {
-    pub fn run(&mut self, func: &mut Function, cfg: &mut Cfg) {
+    pub fn run(&mut self, func: &mut Function, cfg: &mut Cfg, planner: &mut Planner) {
         self.substitution.reset(func);
         self.branches.simplify(func);
         self.predecessors.compute(func);
@@ -44,6 +47,11 @@ impl Optimiser {
         }
         merge_blocks::merge(func, &self.predecessors);
         cfg.arrange(func);
+        if self.shuffles.improve(func, cfg, planner, &mut self.substitution) {
+            self.substitution.apply(func);
+            self.predecessors.compute(func);
+            self.dead_code.remove(func, &self.predecessors);
+        }
         self.invariants.hoist(func, cfg);
     }
 

@@ -41,7 +41,7 @@ impl Leaves {
         let plain = [[A, A], [B, B], [Z, Z]].map(|operands| Leaf { by: None, operands, cost: cost(operands), lane: 1 });
         let mut leaves = Vec::from(plain);
         // An input has no byte that is known to be zero.
-        for (position, by) in moves.iter().enumerate().filter(|(_, by)| by.partner == 0) {
+        for (position, by) in moves.iter().enumerate().filter(|(_, by)| by.partners.is_empty()) {
             let pairs = [[A, A], [B, B], [A, B], [B, A], [A, Z], [B, Z], [Z, A], [Z, B]];
             for &operands in &pairs[..if by.operand_count() == 1 { 2 } else { pairs.len() }] {
                 leaves.push(Leaf { by: Some(position), operands, cost: by.cost + cost(operands), lane: by.lane });

@@ -6,6 +6,7 @@ pub(crate) use crate::ir::{SHUFFLE_ANY as ANY, SHUFFLE_ZERO as ZERO};
 
 /// One bit for each byte of a 128-bit vector.
 pub(crate) type ByteSet = u16;
+pub(crate) const ALL_BYTES: ByteSet = ByteSet::MAX;
 
 /// For each byte of a vector, the byte of two inputs that it is (0 to 31), [`ZERO`] or [`ANY`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,6 +129,12 @@ impl fmt::Display for Mask {
         });
         write!(f, "[{}]", lanes.collect::<Vec<_>>().join(" "))
     }
+}
+
+/// The bytes of one lane of `bytes` bytes.
+#[inline]
+pub(crate) fn lane_bytes(bytes: usize, lane: usize) -> ByteSet {
+    ALL_BYTES >> (16 - bytes) << (lane * bytes)
 }
 
 /// The bytes of those lanes of `lane` bytes that lie wholly in `set`.

@@ -2,6 +2,7 @@
 //! `docs/shuffles.md` has the whole picture.
 
 mod explain;
+pub(crate) mod horizontal;
 mod leaves;
 pub(crate) mod mask;
 mod moves;
@@ -22,7 +23,9 @@ use crate::Target;
 
 /// A constant is loaded where it is needed, except that a loop keeps it in a register while it has one to spare.
 const CONSTANT_COST: Cost = INSTRUCTION;
-const CONSTANT_COST_IN_LOOP: Cost = 3;
+pub(crate) const CONSTANT_COST_IN_LOOP: Cost = 3;
+/// Without a plan, lanes are moved one by one.
+const COST_WITHOUT_PLAN: Cost = 32 * INSTRUCTION;
 
 /// Plans shuffles for one target, and remembers the plans. A plan does not depend on what was asked before.
 pub(crate) struct Planner {
@@ -48,5 +51,9 @@ impl Planner {
             repertoire.plan(mask).map(Arc::new)
         });
         plan.clone()
+    }
+
+    pub fn cost(&mut self, mask: &Mask, size: u8, in_loop: bool) -> Cost {
+        self.plan(mask, size, in_loop).map_or(COST_WITHOUT_PLAN, |plan| plan.cost)
     }
 }

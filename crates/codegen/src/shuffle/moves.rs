@@ -31,8 +31,8 @@ pub(crate) struct Move {
     pub(super) lane: usize,
     /// The bytes of the widest lanes that it keeps whole.
     pub(super) grain: usize,
-    /// Unless zero: byte `n` of the operands gets through only if byte `n ^ partner` is zero.
-    pub(super) partner: usize,
+    /// Byte `n` of the operands gets through only if each byte `n ^ partner` is zero.
+    pub(super) partners: &'static [usize],
     /// The bytes of the result that each operand can supply.
     pub(super) reach: [ByteSet; 2],
     /// The bytes of the result that can be zero whatever the operands.
@@ -76,7 +76,7 @@ impl Move {
             picks,
             lane,
             grain,
-            partner: 0,
+            partners: &[],
             reach: [having(0xffff), having(0xffff << 16)],
             zeroes: having(PICK_ZERO),
             is_free: [0, 16].map(|first| picks.iter().any(|picks| ((picks >> first) as u16).count_ones() > 1)),
@@ -91,10 +91,10 @@ impl Move {
         Move { constants, ..self }
     }
 
-    /// For a move that is a shuffle only where byte `n ^ partner` of its operands is zero beside each byte `n` that it
-    /// takes: an `or`, or a pack that saturates.
-    pub fn needing_zero_at(self, partner: usize) -> Move {
-        Move { partner, ..self }
+    /// For a move that is a shuffle only where the bytes `n ^ partner` of its operands are zero for each byte `n` that
+    /// it takes: an `or`, or a pack that saturates.
+    pub fn needing_zero_at(self, partners: &'static [usize]) -> Move {
+        Move { partners, ..self }
     }
 
     pub(super) fn operand_count(&self) -> usize {
@@ -120,8 +120,7 @@ impl Move {
                 lane.fill(ZERO);
                 continue;
             }
-            let gives =
-                |source, entry| held(source) == entry && (self.partner == 0 || held(source ^ self.partner) == ZERO);
+            let gives = |source, entry| held(source) == entry && self.partners.iter().all(|p| held(source ^ p) == ZERO);
             let first = members(self.picks[start] as u32)
                 .find(|first| wanted().all(|(offset, &entry)| gives(first + offset, entry)))?;
             lane.iter_mut().zip(first as u8..).for_each(|(entry, source)| *entry = source);

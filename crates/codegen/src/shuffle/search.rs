@@ -126,8 +126,8 @@ impl Search<'_> {
             for byte in members(parts[operand]) {
                 let source = by.sources(byte, operand).trailing_zeros() as usize;
                 needs[operand].require(source, goal.0[byte])?;
-                if by.partner != 0 {
-                    let partner = (16 * operand + source) ^ by.partner;
+                for partner in by.partners {
+                    let partner = (16 * operand + source) ^ partner;
                     needs[partner / 16].require(partner % 16, ZERO)?;
                 }
             }

@@ -47,8 +47,8 @@ pub(super) fn moves(target: Target, size: u8) -> Vec<Move> {
     moves.push(choice(Pshufhw, 2, |lane| if lane < 4 { 1 << lane } else { 0xf0 }));
 
     moves.push(Move::blend(action(Pblendw, 0), 2));
-    moves.push(fixed(Packuswb, 0, unzip(1, 0)).needing_zero_at(1));
-    moves.push(fixed(Packusdw, 0, unzip(2, 0)).needing_zero_at(2));
+    moves.push(fixed(Packuswb, 0, unzip(1, 0)).needing_zero_at(&[1]));
+    moves.push(fixed(Packusdw, 0, unzip(2, 0)).needing_zero_at(&[2, 3]));
     let unpacks = [(8, [Punpcklqdq, Punpckhqdq]), (4, [Punpckldq, Punpckhdq]), (2, [Punpcklwd, Punpckhwd])];
     for (bytes, opcodes) in unpacks.into_iter().chain([(1, [Punpcklbw, Punpckhbw])]) {
         moves.extend([0, 1].map(|half| fixed(opcodes[half], 0, zip(bytes, half))));
@@ -71,7 +71,7 @@ pub(super) fn moves(target: Target, size: u8) -> Vec<Move> {
         }),
     );
     moves.push(fixed(MovssMerge, 0, insert(4, 0, 0)));
-    moves.push(Move::blend(action(Por, 0), 1).needing_zero_at(16));
+    moves.push(Move::blend(action(Por, 0), 1).needing_zero_at(&[16]));
 
     moves.push(choice(Pand, 1, |byte| PICK_ZERO | 1 << byte).with_constants(1));
     moves.push(choice(Pshufb, 1, |_| PICK_ZERO | 0xffff).with_constants(1));

@@ -450,6 +450,7 @@ instructions! {
     Paddw        "paddw"        Binary  Xx "66 0F FD C e"        Sse2   FULL;
     Paddd        "paddd"        Binary  Xx "66 0F FE C e4"       Sse2   FULL;
     Paddq        "paddq"        Binary  Xx "66 0F D4 C e8"       Sse2   FULL;
+    Phaddw       "phaddw"       Binary  Xx "66 0F 38 01"         Ssse3  FULL;
     Psubb        "psubb"        Binary  Xx "66 0F F8 e"          Sse2   FULL;
     Psubw        "psubw"        Binary  Xx "66 0F F9 e"          Sse2   FULL;
     Psubd        "psubd"        Binary  Xx "66 0F FA e4"         Sse2   FULL;

@@ -1,6 +1,7 @@
 //! Compiled code against the interpreter, on every target that this CPU can run.
 
 mod graphs;
+mod lane_chains;
 mod machine;
 mod memory;
 mod operations;

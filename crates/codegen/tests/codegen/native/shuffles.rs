@@ -95,6 +95,15 @@ fn named_patterns_on_two_inputs_and_on_one() {
     check(named_patterns().into_iter().flat_map(|mask| variants.map(|variant| (mask.clone(), variant))));
 }
 
+/// A pack saturates by its whole lane, even if only one byte of the result matters.
+#[test]
+fn named_patterns_with_open_bytes() {
+    let opened =
+        |mask: &[u8], kept: u16| (0..16).map(|i| if kept >> i & 1 == 0 { SHUFFLE_ANY } else { mask[i] }).collect();
+    let masks = named_patterns().into_iter().flat_map(|mask| [0x5555, 0x0aaa, 0x00ff].map(|kept| opened(&mask, kept)));
+    check(masks.map(|mask| (mask, Operands::Distinct)));
+}
+
 #[test]
 fn masks_of_real_programs() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../bench/workloads/shuffles.tsv");

@@ -67,6 +67,7 @@ impl Selector<'_> {
             _ if inst.op.info().imm == Imm::Source => self.select_conversion(&inst),
             Op::Splat | Op::Extract | Op::Insert => self.select_lane_move(&inst),
             Op::Shuffle | Op::Swizzle | Op::SwizzleRelaxed => self.select_shuffle(&inst),
+            Op::Add if let Some(sums) = self.add_neighbours(&inst) => sums,
             _ if inst.shape.lane.is_float() => self.select_float(&inst),
             _ if is_vector => self.select_vector(&inst),
             _ => self.select_integer(&inst),

@@ -6,7 +6,8 @@ use super::operands::Input;
 use super::{Selector, size_of};
 use crate::ir::{Inst, Lane, Op, SHUFFLE_ZERO, Shape, Value, Width};
 use crate::machine::code::VReg;
-use crate::shuffle::{Mask, Source, Step};
+use crate::shuffle::{Mask, Source, Step, horizontal};
+use crate::target::x64::features::Feature;
 use crate::target::x64::table::Form;
 use crate::target::x64::table::Opcode::{self, *};
 
@@ -47,6 +48,19 @@ impl Selector<'_> {
         }
         let indices = self.with_bits(Paddusb, inst.shape, b, 0x70);
         self.binary(Pshufb, size, a, indices)
+    }
+
+    /// A horizontal add is two shuffles and an add inside the CPU, so it pays only where a shuffle would be several.
+    pub(super) fn add_neighbours(&mut self, add: &Inst) -> Option<VReg> {
+        let size = size_of(add.shape);
+        if add.shape.lane != Lane::I16 || size > 32 || !self.has(Feature::Ssse3) {
+            return None;
+        }
+        let [left, right] = [self.sole(add.args[0], Op::Shuffle)?, self.sole(add.args[1], Op::Shuffle)?];
+        let inputs =
+            horizontal::neighbours(self.func, add).filter(|_| [left, right].iter().all(|s| s.args[0] != s.args[1]))?;
+        let [a, b] = inputs.map(|input| self.get(input));
+        Some(self.binary(Phaddw, size, a, b))
     }
 
     /// Does `mask` in each 128-bit part of vectors of `size` bytes. Without SSSE3 there may be no plan, and then

@@ -88,15 +88,12 @@
 ;;     ret
 ;;
 ;; rotate_by_shifts:
-;;     vpsllq xmm1, xmm0, 0x20
-;;     vpsrlq xmm0, xmm0, 0x20
-;;     vpor xmm0, xmm1, xmm0
+;;     vpshufd xmm0, xmm0, 0xb1
 ;;     ret
 ;;
 ;; fill_from_a_constant:
-;;     vmovups xmm1, [const 000000ff 00000000 00000000 00000000]
-;;     vinsertps xmm0, xmm0, xmm1, 0x30
-;;     vpshufb xmm0, xmm0, [const 0c020100 0c050403 0c080706 0c0b0a09]
+;;     vpshufb xmm0, xmm0, [const 80020100 80050403 80080706 800b0a09]
+;;     vpor xmm0, xmm0, [const ff000000 ff000000 ff000000 ff000000]
 ;;     ret
 ;;
 ;; broadcast_a_load:

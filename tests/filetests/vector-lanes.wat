@@ -78,8 +78,7 @@
 ;;     ret
 ;;
 ;; blend:
-;;     pblendw xmm1, xmm0, 0xaa
-;;     movaps xmm0, xmm1
+;;     pblendw xmm0, xmm1, 0x55
 ;;     ret
 ;;
 ;; concatenate:
@@ -147,7 +146,7 @@
 ;;     ret
 ;;
 ;; blend:
-;;     vpblendw xmm0, xmm1, xmm0, 0xaa
+;;     vpblendw xmm0, xmm0, xmm1, 0x55
 ;;     ret
 ;;
 ;; concatenate:

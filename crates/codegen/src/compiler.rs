@@ -78,8 +78,8 @@ pub(crate) fn back_end<M: Machine>(target: Target) -> Box<dyn BackEnd> {
 
 impl<M: Machine> BackEnd for Steps<M> {
     fn planner(&mut self) -> &mut Planner {
- &mut self.planner
- }
+        &mut self.planner
+    }
 
     fn compile(&mut self, func: &Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error> {
         check_widths(func, M::WIDTH.min(self.target.widths().0), self.target)?;

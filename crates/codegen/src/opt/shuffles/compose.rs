@@ -15,7 +15,7 @@ impl Editor<'_> {
     /// What the instruction of `value`, which is `view`, costs as it stands.
     fn present_cost(&mut self, value: Value, view: &View) -> Cost {
         match self.def(value).op {
-            Op::Shuffle => self.cost(&view.mask),
+            Op::Shuffle => self.price(view),
             Op::Insert | Op::Splat => ROUND_TRIP,
             Op::And => INSTRUCTION + CONSTANT_COST_IN_LOOP,
             // It is part of a load.
@@ -48,7 +48,7 @@ impl Editor<'_> {
                 }
             }
             // Of two equal choices the larger is taken, since a later shuffle can see through only one.
-            let gain = before.checked_sub(self.cost(&whole.mask) + least_gain);
+            let gain = before.checked_sub(self.price(&whole) + least_gain);
             if let Some(gain) = gain.filter(|&gain| best.is_none_or(|best| gain >= best.0)) {
                 best = Some((gain, whole));
             }

@@ -3,13 +3,17 @@
 use super::compose::LEAST_GAIN;
 use super::demand::upper_bytes;
 use super::editor::Editor;
-use super::view::{View, fits, lanes_of, shifted_bytes};
+use super::view::{View, all_fit, lanes_of, shifted_bytes};
 use crate::ir::{Inst, Op, Shape, Value};
 use crate::shuffle::mask::{ANY, ZERO, lane_bytes};
 use crate::shuffle::{Cost, INSTRUCTION, Mask, patterns};
 
 /// Pairs of lane sizes in bytes, the nearest first.
 const EXTENSIONS: [(usize, usize); 6] = [(4, 8), (2, 4), (1, 2), (2, 8), (1, 4), (1, 8)];
+
+fn narrowing_cost(from: usize, to: usize) -> Cost {
+    (from / to).ilog2() * INSTRUCTION
+}
 
 impl Editor<'_> {
     /// Rewrites one 128-bit instruction, whose operands are done.
@@ -85,24 +89,28 @@ impl Editor<'_> {
         })
     }
 
-    /// A truncation of lanes that saturating would not change.
-    fn narrowing(&mut self, view: &View) -> Option<Inst> {
+    /// The narrowing, its inputs, and its source and result lanes in bytes, for a truncation that saturating would not
+    /// change and that is dear as a shuffle.
+    fn as_narrowing(&mut self, view: &View) -> Option<(Op, [Value; 2], usize, usize)> {
         let cost = self.cost(&view.mask);
-        for (from, to) in [(2, 1), (4, 2), (4, 1)] {
-            let steps = (from / to / 2) as Cost;
+        let sizes = [(2, 1), (4, 2), (4, 1)].into_iter();
+        sizes.filter(|&(from, to)| cost > narrowing_cost(from, to)).find_map(|(from, to)| {
             let pattern = Mask::of_lanes(to, |lane| Some(lane * from / to % (32 / to)));
-            let Some(view) = view.both_ways().into_iter().find(|view| view.is(pattern)) else { continue };
-            let is_mask = |input| self.def(input).op == Op::MaskSExtend && self.def(input).shape.lane.bytes() >= from;
-            let op = match view.inputs {
-                _ if cost <= steps * INSTRUCTION => continue,
-                [a, b] if fits(self.func, a, from, to) && fits(self.func, b, from, to) => Op::UNarrow,
-                [a, b] if is_mask(a) && is_mask(b) => Op::SNarrow,
-                _ => continue,
-            };
-            let first = Inst::new(op, lanes_of(from / 2), &view.inputs, 0);
-            return Some(if steps == 1 { first } else { Inst::new(op, lanes_of(to), &[self.add(first); 2], 0) });
-        }
-        None
+            let View { inputs, .. } = view.both_ways().into_iter().find(|view| view.is(pattern))?;
+            let op = [Op::UNarrow, Op::SNarrow].into_iter().find(|&op| all_fit(self.func, op, inputs, from, to))?;
+            Some((op, inputs, from, to))
+        })
+    }
+
+    /// What a shuffle costs in its best form.
+    pub(super) fn price(&mut self, view: &View) -> Cost {
+        self.as_narrowing(view).map_or_else(|| self.cost(&view.mask), |(.., from, to)| narrowing_cost(from, to))
+    }
+
+    fn narrowing(&mut self, view: &View) -> Option<Inst> {
+        let (op, inputs, from, to) = self.as_narrowing(view)?;
+        let first = Inst::new(op, lanes_of(from / 2), &inputs, 0);
+        Some(if from == 2 * to { first } else { Inst::new(op, lanes_of(to), &[self.add(first); 2], 0) })
     }
 
     /// The bytes of a constant can be put in their places beforehand, and then be blended or `or`ed in.

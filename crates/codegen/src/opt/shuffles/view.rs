@@ -82,9 +82,9 @@ pub(super) fn lanes_of(bytes: usize) -> Shape {
     Shape::vector(Lane::ALL[bytes.ilog2() as usize], Width::V128)
 }
 
-/// Whether each lane of `bytes` bytes is zero above its lowest `low` bytes.
-pub(super) fn fits(func: &Function, value: Value, bytes: usize, low: usize) -> bool {
-    func.possible_bits(value, lanes_of(bytes)) >> (8 * low) == 0
+/// Whether the narrowing `op` from lanes of `from` bytes to lanes of `to` bytes has nothing to saturate.
+pub(super) fn all_fit(func: &Function, op: Op, inputs: [Value; 2], from: usize, to: usize) -> bool {
+    inputs.into_iter().all(|input| func.fits(input, lanes_of(from), lanes_of(to).lane, op == Op::SNarrow))
 }
 
 /// The count of a shift, if it is a constant number of bytes.
@@ -108,7 +108,7 @@ fn moved_bytes(func: &Function, inst: &Inst, wanted: ByteSet) -> Option<([Value;
         Op::Insert => origin(b).map(|(vector, from)| ([a, vector], patterns::insert(lane, inst.imm as usize, from)))?,
         Op::UExtend => ([a; 2], patterns::extend(inst.source().lane.bytes(), lane, 0)),
         Op::UExtendHigh => ([a; 2], patterns::extend(lane / 2, lane, 16 / lane)),
-        Op::UNarrow if fits(func, a, 2 * lane, lane) && fits(func, b, 2 * lane, lane) => {
+        Op::UNarrow | Op::SNarrow if all_fit(func, inst.op, [a, b], 2 * lane, lane) => {
             ([a, b], patterns::unzip(lane, 0))
         }
         Op::And => {

@@ -4,7 +4,7 @@
 
 use super::table::Opcode::{self, *};
 use crate::Target;
-use crate::shuffle::patterns::{concatenate, extend, insert, shift, splat, unzip, zip};
+use crate::shuffle::patterns::{concatenate, extend, insert, rotate, shift, splat, unzip, zip};
 use crate::shuffle::{Action, Mask, Move, PICK_ZERO};
 
 fn action(opcode: Opcode, imm: usize) -> Action {
@@ -24,6 +24,7 @@ fn widest(opcode: Opcode) -> u8 {
     match opcode {
         Pmovzxbw | Pmovzxbd | Pmovzxbq | Pmovzxwd | Pmovzxwq | Pmovzxdq => 16,
         Pbroadcastb | Pbroadcastw | Broadcastss | Movddup | Insertps | MovssMerge => 16,
+        Pmovwb | Pmovdb | Pmovqb | Pmovdw | Pmovqw => 16,
         Blendps | Pblendw | Pblendvb => 32,
         _ => 64,
     }
@@ -63,6 +64,16 @@ pub(super) fn moves(target: Target, size: u8) -> Vec<Move> {
             ]);
         }
     }
+    for (bytes, opcode) in [(4, Prold), (8, Prolq)] {
+        moves.extend((1..bytes).map(|count| fixed(opcode, 8 * count, rotate(bytes, bytes - count))));
+    }
+    for (bytes, opcode) in [(2, Pshldw), (4, Pshldd), (8, Pshldq)] {
+        // Each lane of the first operand moves up, and the top of the second's comes in below.
+        let source = |byte: usize, count| if byte % bytes < count { 16 + bytes + byte - count } else { byte - count };
+        moves.extend(
+            (1..bytes).map(|count| fixed(opcode, 8 * count, Mask::of_lanes(1, |byte| Some(source(byte, count))))),
+        );
+    }
     moves.push(choice(Shufps, 4, |lane| if lane < 2 { 0x0f } else { 0xf0 }));
     moves.extend((1..16).map(|count| fixed(Palignr, count, concatenate(count).exchanged())));
     moves.extend(
@@ -75,7 +86,16 @@ pub(super) fn moves(target: Target, size: u8) -> Vec<Move> {
 
     moves.push(choice(Pand, 1, |byte| PICK_ZERO | 1 << byte).with_constants(1));
     moves.push(choice(Pshufb, 1, |_| PICK_ZERO | 0xffff).with_constants(1));
-    // Two or three micro-operations on Intel's cores.
+    moves.push(Move::blend(action(Ternlog, 0), 1).with_constants(1));
+    moves.push(choice(Permt2d, 4, |_| 0xff).with_constants(1));
+
+    // These are two or three micro-operations on Intel's cores.
+    for (opcode, from, to) in [(Pmovwb, 2, 1), (Pmovdb, 4, 1), (Pmovqb, 8, 1), (Pmovdw, 4, 2), (Pmovqw, 8, 2)] {
+        let truncated = Mask::of_lanes(to, |lane| (lane < 16 / from).then_some(lane * from / to));
+        moves.push(fixed(opcode, 0, truncated).costing(14));
+    }
+    moves.push(choice(Permt2w, 2, |_| 0xffff).with_constants(1).costing(18));
+    moves.push(choice(Permt2b, 1, |_| 0xffff_ffff).with_constants(1).costing(18));
     moves.push(Move::blend(action(Pblendvb, 0), 1).with_constants(1).costing(14));
 
     moves.retain(|by| {

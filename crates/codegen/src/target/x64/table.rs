@@ -575,6 +575,11 @@ instructions! {
     Permt2b      "vpermt2b"     Ternary Xx "66 0F 38 7D EVEX e"  Vbmi   FULL;
     Permt2w      "vpermt2w"     Ternary Xx "66 0F 38 7D EVEX eW" Avx512 FULL;
     Permt2d      "vpermt2d"     Ternary Xx "66 0F 38 7E EVEX e4" Avx512 FULL;
+    Pmovwb       "vpmovwb"      Out     Xx "F3 0F 38 30 EVEX e"  Avx512 Part(2);
+    Pmovdb       "vpmovdb"      Out     Xx "F3 0F 38 31 EVEX e"  Avx512 Part(4);
+    Pmovqb       "vpmovqb"      Out     Xx "F3 0F 38 32 EVEX e"  Avx512 Part(8);
+    Pmovdw       "vpmovdw"      Out     Xx "F3 0F 38 33 EVEX e"  Avx512 Part(2);
+    Pmovqw       "vpmovqw"      Out     Xx "F3 0F 38 34 EVEX e"  Avx512 Part(4);
     SpreadByte   "vpbroadcastb" Unary   Xg "66 0F 38 7A EVEX e"  Avx512 No;
     SpreadWord   "vpbroadcastw" Unary   Xg "66 0F 38 7B EVEX e"  Avx512 No;
     SpreadDword  "vpbroadcastd" Unary   Xg "66 0F 38 7C EVEX e"  Avx512 No;

@@ -55,8 +55,8 @@ impl Selector<'_> {
         self.take_out(Extract128, size, vector.into(), part)
     }
 
-    fn take_out(&mut self, opcode: Opcode, size: u8, vector: Input, imm: i32) -> VReg {
-        let result = self.new_vreg(vector_class(opcode.row().memory_bytes(size)));
+    pub(super) fn take_out(&mut self, opcode: Opcode, size: u8, vector: Input, imm: i32) -> VReg {
+        let result = self.new_vreg(vector_class(opcode.row().memory_bytes(size).max(16)));
         let operands = [Operand::write(result), Operand::read(self.in_register(vector))];
         self.emit(Inst::Line { opcode, size, imm, address: None }, Kind::Plain, &operands);
         result

@@ -99,6 +99,21 @@ impl Selector<'_> {
                 let from_second = self.byte_constant(size, |byte| if map[byte] < 16 { 0 } else { 0xff });
                 self.blend(Shape::vector(Lane::I8, Width::ALL[usize::from(size) / 32]), from_second, b, a)
             }
+            (Ternlog, _) => {
+                const SECOND_WHERE_THIRD_ELSE_FIRST: i32 = 0xd8;
+                let from_second = self.byte_constant(size, |byte| if map[byte] < 16 { 0 } else { 0xff });
+                self.ternary_imm(Ternlog, size, [a, b, from_second.into()], SECOND_WHERE_THIRD_ELSE_FIRST)
+            }
+            (Permt2b | Permt2w | Permt2d, _) => {
+                let bytes = [Permt2b, Permt2w].iter().position(|&line| line == opcode).map_or(4, |rank| 1 << rank);
+                let indices = self.whole_constant(size, |byte| {
+                    let source = step.taken(bytes, byte % 16 / bytes).unwrap_or(0) * bytes;
+                    let index = (source / 16 * usize::from(size) + byte / 16 * 16 + source % 16) / bytes;
+                    if byte % bytes == 0 { index as u8 } else { 0 }
+                });
+                self.ternary_imm(opcode, size, [a, indices.into(), b], 0)
+            }
+            (_, Form::Out) => self.take_out(opcode, size, a, 0),
             // Its memory form has no choice of lane.
             (Insertps, _) if imm >> 6 != 0 => {
                 let b = self.in_register(b);

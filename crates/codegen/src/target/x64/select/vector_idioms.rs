@@ -31,7 +31,7 @@ impl Selector<'_> {
                 .into_iter()
                 .find_map(|(a, b)| self.alternate(shape, a, self.negated_lanes(shape, b, 0)?)),
             (Op::FSub, _) => self.alternate(shape, a, self.negated_lanes(shape, b, 1)?),
-            (Op::Shuffle, _) => self.pack(inst).or_else(|| self.mix_sums_and_differences(inst)),
+            (Op::Shuffle, _) => self.mix_sums_and_differences(inst),
             _ => None,
         }
     }
@@ -108,22 +108,6 @@ impl Selector<'_> {
             self.line(other, 16, 0, &operands, upper.into());
         }
         Some(self.binary(own, 16, lower, upper))
-    }
-
-    /// Truncating lanes that fit is narrowing them.
-    fn pack(&mut self, shuffle: &Inst) -> Option<VReg> {
-        let (func, [a, b, _]) = (self.func, shuffle.args);
-        let (narrow, wide, lines) =
-            [(Lane::I8, Lane::I16, [Packuswb, Packsswb]), (Lane::I16, Lane::I32, [Packusdw, Packssdw])]
-                .into_iter()
-                .find(|&(narrow, ..)| a != b && func.unzips(shuffle, narrow) == Some(0))?;
-        let all_fit =
-            |signed: bool| [a, b].iter().all(|&x| func.fits(x, shuffle.shape.with_lane(wide), narrow, signed));
-        let (line, _) = lines
-            .into_iter()
-            .zip([false, true])
-            .find(|&(line, signed)| self.has(line.row().feature) && all_fit(signed))?;
-        Some(self.binary(line, size_of(shuffle.shape), a, b))
     }
 
     /// The vector of which `value` is a copy with the even (0) or the odd (1) lanes negated.

@@ -1,15 +1,14 @@
 //! `laneway compile`.
 
-use std::fs::{self, File, Permissions};
 use std::num::NonZeroUsize;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use laneway::Module;
 
 use crate::code::CodeOptions;
 use crate::input::{Input, is_named_as_module};
+use crate::output::{is_same_file, write_whole};
 use crate::terminal;
 
 /// Compile a module to an ELF artefact, which `run` loads without compiling
@@ -40,29 +39,6 @@ impl Compile {
         let Input::Module(wasm) = Input::read(&self.file)? else { bail!("{input} holds native code, not a module") };
         let module = terminal::with_progress(|report| Module::new_with_progress(&engine, wasm, report));
         let module = module.with_context(|| input.to_string())?;
-        write_whole(&self.output, &module).with_context(|| format!("cannot write {output}"))
+        write_whole(&self.output, |file| Ok(module.serialize_into(file)?))
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let identity = |path| fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()));
-    identity(a).is_some_and(|a| Some(a) == identity(b))
-}
-
-/// Replaces the file at `path`, or at the end of a link there, in one step.
-fn write_whole(path: &Path, module: &Module) -> Result<()> {
-    let path = match fs::metadata(path) {
-        // A device or a pipe, such as /dev/null, must not be replaced by a file.
-        Ok(existing) if !existing.is_file() => return Ok(module.serialize_into(File::create(path)?)?),
-        Ok(_) => fs::canonicalize(path)?,
-        Err(_) => std::path::absolute(path)?,
-    };
-    // The umask narrows these permissions, as for any new file.
-    let mut draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(&path))?;
-    module.serialize_into(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path).map_err(|failure| failure.error)?;
-    Ok(())
 }

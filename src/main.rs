@@ -5,7 +5,9 @@ mod code;
 mod compile;
 mod input;
 mod invoke;
+mod output;
 mod run;
+mod scalarize;
 mod shuffle;
 mod terminal;
 mod wast;
@@ -25,6 +27,7 @@ enum Command {
     Run(run::Run),
     Compile(compile::Compile),
     Wast(wast::Wast),
+    Scalarize(scalarize::Scalarize),
     Shuffle(shuffle::Shuffle),
 }
 
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
         Ok(Command::Run(command)) => command.execute().map(|()| ExitCode::SUCCESS),
         Ok(Command::Compile(command)) => command.execute().map(|()| ExitCode::SUCCESS),
         Ok(Command::Wast(command)) => command.execute(),
+        Ok(Command::Scalarize(command)) => command.execute().map(|()| ExitCode::SUCCESS),
         Ok(Command::Shuffle(command)) => command.execute().map(|()| ExitCode::SUCCESS),
         // clap's own status for a usage error is 2.
         Err(usage) => Ok(ExitCode::from(u8::from(usage.print().is_err() || usage.use_stderr()))),

@@ -6,6 +6,7 @@ mod bad_input;
 mod cache;
 mod compile;
 mod run;
+mod scalarize;
 mod shuffle;
 mod suites;
 mod wast;

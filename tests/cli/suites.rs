@@ -54,6 +54,12 @@ macro_rules! suites {
             }
 
             #[test]
+            fn without_simd() {
+                let suite = $suite;
+                suite.assert_all_passed(suite.folder.laneway(suite.arguments("native,-simd")));
+            }
+
+            #[test]
             fn x86_64_v3() {
                 let suite = $suite;
                 let outcome = suite.folder.laneway(suite.arguments("x86-64-v3"));

@@ -10,12 +10,13 @@ use crate::machine::select::Selection;
 use crate::opt::{Optimiser, optional_operations};
 use crate::regalloc::Allocator;
 use crate::shuffle::Planner;
-use crate::{CompiledFunction, Error, Target};
+use crate::{CompiledFunction, Error, Scalarizer, Target};
 
 /// Compiles one function after another in the same buffers. Use one for each thread.
 pub struct Compiler {
     target: Target,
     checks: bool,
+    scalarizer: Scalarizer,
     optimiser: Optimiser,
     legaliser: Option<Legaliser>,
     cfg: Cfg,
@@ -27,7 +28,15 @@ impl Compiler {
     pub fn new(target: Target, checks: bool) -> Compiler {
         let back_end = (target.arch().info().back_end)(target);
         let legaliser = target.arch().info().expand.map(|expand| Legaliser::new(target, expand));
-        Compiler { target, checks, optimiser: Optimiser::default(), legaliser, cfg: Cfg::default(), back_end }
+        Compiler {
+            target,
+            checks,
+            scalarizer: Scalarizer::default(),
+            optimiser: Optimiser::default(),
+            legaliser,
+            cfg: Cfg::default(),
+            back_end,
+        }
     }
 
     /// Optimises `func` in place and compiles it. The result depends only on the function and the target.
@@ -37,11 +46,12 @@ impl Compiler {
         if self.checks {
             verify(func)?;
         }
+        self.scalarizer.run_for(func, self.target);
         optional_operations::settle(func, self.target);
         self.optimiser.run(func, &mut self.cfg, self.back_end.planner());
         if let Some(legaliser) = &mut self.legaliser {
             legaliser.run(func, &self.cfg);
-            self.optimiser.tidy(func);
+            self.optimiser.prune_values(func);
         }
         if self.checks {
             verify(func).map_err(|error| Error::Internal(format!("after optimising: {error}")))?;

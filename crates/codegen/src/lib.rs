@@ -13,6 +13,7 @@ mod cfg;
 mod compiler;
 mod error;
 pub mod ir;
+mod lanes;
 mod legalise;
 mod link;
 mod machine;
@@ -23,6 +24,7 @@ mod target;
 
 pub use compiler::Compiler;
 pub use error::Error;
+pub use lanes::{LaneOptions, Scalarizer};
 pub use link::{CompiledFunction, FrameRow, Image, link};
 pub use shuffle::explain_shuffle;
 pub use target::{Arch, Target};

@@ -39,11 +39,7 @@ impl Optimiser {
         self.predecessors.compute(func);
         if selects::form(func, &self.predecessors) {
             self.branches.simplify(func);
-            self.predecessors.compute(func);
-            self.substitution.reset(func);
-            redundant_params::remove(func, &self.predecessors, &mut self.substitution);
-            self.substitution.apply(func);
-            self.dead_code.remove(func, &self.predecessors);
+            self.prune_values(func);
         }
         merge_blocks::merge(func, &self.predecessors);
         cfg.arrange(func);
@@ -55,8 +51,13 @@ impl Optimiser {
         self.invariants.hoist(func, cfg);
     }
 
-    /// Removes what legalisation has left unused. Blocks and edges stay as they are.
-    pub fn tidy(&mut self, func: &mut Function) {
+    /// Ensures that every block is reachable.
+    pub fn prune_blocks(&mut self, func: &mut Function) {
+        self.branches.simplify(func);
+    }
+
+    /// Removes redundant parameters and dead values, and leaves blocks and edges as they are.
+    pub fn prune_values(&mut self, func: &mut Function) {
         self.substitution.reset(func);
         self.predecessors.compute(func);
         redundant_params::remove(func, &self.predecessors, &mut self.substitution);

@@ -34,6 +34,8 @@ pub(crate) struct ArchInfo {
     pub levels: &'static [(&'static str, u64)],
     /// The features that change what code computes, and ask nothing of a CPU.
     pub options: u64,
+    /// The feature that brings vector instructions.
+    pub vector_unit: u64,
     pub pointer: Type,
     /// Only a 32-bit target has this, and is legalised.
     pub expand: Option<Expand>,
@@ -66,7 +68,11 @@ impl Arch {
 pub struct Target {
     arch: Arch,
     pub(crate) features: u64,
+    /// Off after `-simd`, which is not a feature of any CPU.
+    allows_simd: bool,
 }
+
+const SIMD: &str = "simd";
 
 impl Target {
     /// The CPU that this program runs on.
@@ -76,9 +82,9 @@ impl Target {
 
     fn host() -> Option<Target> {
         #[cfg(target_arch = "x86_64")]
-        return Some(Target { arch: Arch::X64, features: x64::features::detect() });
+        return Some(Target { arch: Arch::X64, features: x64::features::detect(), allows_simd: true });
         #[cfg(all(target_arch = "arm", target_os = "linux"))]
-        return Some(Target { arch: Arch::Armv7, features: armv7::features::detect() });
+        return Some(Target { arch: Arch::Armv7, features: armv7::features::detect(), allows_simd: true });
         #[cfg(not(any(target_arch = "x86_64", all(target_arch = "arm", target_os = "linux"))))]
         None
     }
@@ -89,7 +95,7 @@ impl Target {
         let levels =
             || Arch::ALL.into_iter().flat_map(|arch| arch.info().levels.iter().map(move |level| (arch, level)));
         let target = match levels().find(|(_, level)| level.0 == name) {
-            Some((arch, &(_, features))) => Target { arch, features },
+            Some((arch, &(_, features))) => Target { arch, features, allows_simd: true },
             None if name == "native" => Target::native()?,
             None => {
                 let known: Vec<_> = levels().map(|(_, level)| level.0).collect();
@@ -100,16 +106,20 @@ impl Target {
     }
 
     /// Applies a list such as `+fma,-bmi2`. Adding a feature adds those it builds on; removing one removes those
-    /// that build on it.
+    /// that build on it. `-simd` has all vectors computed in scalar registers.
     pub fn with_features(mut self, list: &str) -> Result<Target, Error> {
         let table = self.arch.info().features;
         for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
             let Some(name) = item.strip_prefix(['+', '-']) else {
                 return Err(Error::Target(format!("the feature {item:?} needs a + or a - before it")));
             };
+            if name == SIMD {
+                self.allows_simd = item.starts_with('+');
+                continue;
+            }
             let Some(index) = table.iter().position(|feature| feature.name == name) else {
                 return Err(Error::Target(format!(
-                    "unknown feature {name:?}: use {}",
+                    "unknown feature {name:?}: use {}, {SIMD}",
                     self.names(u64::MAX).join(", ")
                 )));
             };
@@ -158,6 +168,11 @@ impl Target {
         self.arch
     }
 
+    /// Whether code may compute with vectors. Otherwise they are replaced by their lanes.
+    pub(crate) fn has_simd(self) -> bool {
+        self.allows_simd && self.features & self.arch.info().vector_unit != 0
+    }
+
     pub fn pointer_type(self) -> Type {
         self.arch.info().pointer
     }
@@ -191,6 +206,7 @@ impl fmt::Display for Target {
         let levels = self.arch.info().levels;
         let (name, included) = levels.iter().rfind(|level| level.1 & !self.features == 0).unwrap_or(&levels[0]);
         f.write_str(name)?;
-        self.names(self.features & !included).iter().try_for_each(|feature| write!(f, ",+{feature}"))
+        self.names(self.features & !included).iter().try_for_each(|feature| write!(f, ",+{feature}"))?;
+        if self.allows_simd { Ok(()) } else { write!(f, ",-{SIMD}") }
     }
 }

@@ -2,6 +2,7 @@
 
 mod folds;
 mod interpreter;
+mod lanes;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod native;
 mod support;

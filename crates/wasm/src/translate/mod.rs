@@ -18,6 +18,7 @@ mod bulk;
 mod calls;
 mod control;
 mod locals;
+mod lone;
 mod memory;
 mod outline;
 mod scalar;
@@ -36,6 +37,8 @@ use locals::Locals;
 use smallvec::SmallVec;
 use visitor::Visitor;
 use wasmparser::BinaryReader;
+
+pub use lone::SimdTranslator;
 
 const VALIDATED: &str = "the body has been validated";
 

@@ -27,6 +27,7 @@ pub(crate) static INFO: ArchInfo = ArchInfo {
     features: features::FEATURES,
     levels: features::LEVELS,
     options: Feature::FlushSubnormals.bit(),
+    vector_unit: Feature::Neon.bit(),
     pointer: Type::I32,
     expand: Some(expand::expand),
     has_displacement: |target, shape| shape.ty().is_int() || !Feature::Neon.is_in(target),

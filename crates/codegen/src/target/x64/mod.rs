@@ -27,6 +27,7 @@ pub(crate) static INFO: ArchInfo = ArchInfo {
     features: features::FEATURES,
     levels: features::LEVELS,
     options: features::OPTIONS,
+    vector_unit: features::Feature::Sse2.bit(),
     pointer: Type::I64,
     expand: None,
     has_displacement: |_, _| true,

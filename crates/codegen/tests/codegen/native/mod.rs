@@ -22,7 +22,8 @@ use crate::support::listing;
 use crate::support::world::Allowed;
 
 /// The levels, and mixes that show up a rule which asks for one feature and uses another.
-const TARGETS: [&str; 8] = [
+const TARGETS: [&str; 9] = [
+    "x86-64-v2,-simd",
     "x86-64-v2",
     "x86-64-v3",
     "x86-64-v2,+avx,+lzcnt",

@@ -13,12 +13,21 @@ pub struct CodeOptions {
     /// CPU features to add to the target or take from it
     #[arg(long, value_name = "+X,-Y", allow_hyphen_values = true)]
     features: Option<String>,
+    /// Keep vector code at 128 bits
+    #[arg(long)]
+    no_widen: bool,
 }
 
 impl CodeOptions {
     pub fn engine(&self, threads: Option<NonZeroUsize>) -> Result<Engine> {
         let features = self.features.as_deref().unwrap_or_default();
-        Engine::new(Config::new().target(&self.target).features(features).threads(threads.map_or(0, NonZeroUsize::get)))
+        Engine::new(
+            Config::new()
+                .target(&self.target)
+                .features(features)
+                .widen(!self.no_widen)
+                .threads(threads.map_or(0, NonZeroUsize::get)),
+        )
     }
 
     pub fn engine_for_this_cpu(&self) -> Result<Engine> {

@@ -19,6 +19,9 @@ pub struct Compile {
     /// Compile on this many threads [default: one for each CPU]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Say for each vector loop how it was widened, or why not
+    #[arg(long)]
+    remarks: bool,
     /// A .wasm or .wat file
     file: PathBuf,
     /// Where to write the artefact
@@ -37,6 +40,12 @@ impl Compile {
         );
         let engine = self.code.engine(self.threads)?;
         let Input::Module(wasm) = Input::read(&self.file)? else { bail!("{input} holds native code, not a module") };
+        if self.remarks {
+            Module::remarks(&engine, &wasm)
+                .with_context(|| input.to_string())?
+                .into_iter()
+                .try_for_each(terminal::print)?;
+        }
         let module = terminal::with_progress(|report| Module::new_with_progress(&engine, wasm, report));
         let module = module.with_context(|| input.to_string())?;
         write_whole(&self.output, |file| Ok(module.serialize_into(file)?))

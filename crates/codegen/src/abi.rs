@@ -15,6 +15,9 @@ pub const CONTEXT_HEAP_BASE: u32 = 0;
 pub const CONTEXT_OVERFLOW_AREA: u32 = 1;
 /// The position of the heap's [`heap_bias`] in a context with 32-bit pointers.
 pub const CONTEXT_HEAP_BIAS: u32 = 3;
+/// With 64-bit pointers, the position in a context of the address of the heap's size in bytes, a `u64`. Only widened
+/// loops read it.
+pub const CONTEXT_HEAP_SIZE_ADDRESS: u32 = 4;
 /// The position of the code's address in a function record, in pointers.
 pub const RECORD_CODE: u32 = 0;
 /// The position of the context's address in a function record, in pointers.

@@ -10,6 +10,7 @@ use crate::machine::select::Selection;
 use crate::opt::{Optimiser, optional_operations};
 use crate::regalloc::Allocator;
 use crate::shuffle::Planner;
+use crate::widen::{Remark, Widener};
 use crate::{CompiledFunction, Error, Scalarizer, Target};
 
 /// Compiles one function after another in the same buffers. Use one for each thread.
@@ -19,6 +20,7 @@ pub struct Compiler {
     scalarizer: Scalarizer,
     optimiser: Optimiser,
     legaliser: Option<Legaliser>,
+    widener: Option<Widener>,
     cfg: Cfg,
     back_end: Box<dyn BackEnd>,
 }
@@ -34,6 +36,7 @@ impl Compiler {
             scalarizer: Scalarizer::default(),
             optimiser: Optimiser::default(),
             legaliser,
+            widener: Widener::new(target),
             cfg: Cfg::default(),
             back_end,
         }
@@ -46,9 +49,7 @@ impl Compiler {
         if self.checks {
             verify(func)?;
         }
-        self.scalarizer.run_for(func, self.target);
-        optional_operations::settle(func, self.target);
-        self.optimiser.run(func, &mut self.cfg, self.back_end.planner());
+        self.optimise(func);
         if let Some(legaliser) = &mut self.legaliser {
             legaliser.run(func, &self.cfg);
             self.optimiser.prune_values(func);
@@ -57,6 +58,21 @@ impl Compiler {
             verify(func).map_err(|error| Error::Internal(format!("after optimising: {error}")))?;
         }
         self.back_end.compile(func, &self.cfg, self.checks)
+    }
+
+    /// Optimises `func` in place, and says what became of each vector loop. `None` if the target does not widen.
+    pub fn remarks(&mut self, func: &mut Function) -> Option<&[Remark]> {
+        self.optimise(func);
+        self.widener.as_ref().map(|widener| &widener.remarks[..])
+    }
+
+    fn optimise(&mut self, func: &mut Function) {
+        self.scalarizer.run_for(func, self.target);
+        optional_operations::settle(func, self.target);
+        self.optimiser.run(func, &mut self.cfg, self.back_end.planner());
+        if self.widener.as_mut().is_some_and(|widener| widener.run(func, &self.cfg)) {
+            self.optimiser.rearrange(func, &mut self.cfg);
+        }
     }
 }
 

@@ -65,6 +65,10 @@ impl<K: Entity, V> Table<K, V> {
         self.0.len()
     }
 
+    pub fn truncate(&mut self, len: usize) {
+        self.0.truncate(len);
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

@@ -21,6 +21,7 @@ mod opt;
 mod regalloc;
 mod shuffle;
 mod target;
+mod widen;
 
 pub use compiler::Compiler;
 pub use error::Error;
@@ -28,6 +29,7 @@ pub use lanes::{LaneOptions, Scalarizer};
 pub use link::{CompiledFunction, FrameRow, Image, link};
 pub use shuffle::explain_shuffle;
 pub use target::{Arch, Target};
+pub use widen::Remark;
 
 /// A hash of this crate's sources: code compiled under another must not be run.
 pub const SOURCE_HASH: &str = env!("SOURCE_HASH");

@@ -55,3 +55,17 @@ pub(crate) fn compile(
     let functions = functions.collect::<Result<Vec<CompiledFunction>>>()?;
     laneway_codegen::link(target, &functions).map_err(|cause| Error::Compile(format!("the module: {cause}")))
 }
+
+pub(crate) fn remarks(module: &ValidModule<'_>, layout: &Layout, target: Target) -> Result<Vec<String>> {
+    let (mut translator, mut compiler) = (Translator::new(module, layout), Compiler::new(target, false));
+    let mut lines = Vec::new();
+    for body in 0..module.info().bodies.len() {
+        let name = Frame::of_body(module.info(), body);
+        let failed = |cause: &dyn std::fmt::Display| Error::Compile(format!("{name}: {cause}"));
+        let function = translator.translate(body).map_err(|cause| failed(&cause))?;
+        let remarks =
+            compiler.remarks(function).ok_or_else(|| Error::Usage(format!("code for {target} is not widened")))?;
+        lines.extend(remarks.iter().map(|remark| format!("{name}: {remark}")));
+    }
+    Ok(lines)
+}

@@ -13,13 +13,14 @@ const MAX_THREADS: usize = 1024;
 pub struct Config {
     target: String,
     features: String,
+    widen: bool,
     threads: usize,
     stack_size: usize,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Config { target: "native".into(), features: String::new(), threads: 0, stack_size: 8 << 20 }
+        Config { target: "native".into(), features: String::new(), widen: true, threads: 0, stack_size: 8 << 20 }
     }
 }
 
@@ -37,6 +38,12 @@ impl Config {
     /// CPU features to add to or remove from the target, such as `+fma,-bmi2`.
     pub fn features(&mut self, list: &str) -> &mut Config {
         self.features = list.into();
+        self
+    }
+
+    /// Whether vector code may be widened to 256 or 512 bits, which changes no result. On by default.
+    pub fn widen(&mut self, enable: bool) -> &mut Config {
+        self.widen = enable;
         self
     }
 
@@ -65,6 +72,7 @@ impl Engine {
     pub fn new(config: &Config) -> Result<Engine> {
         let target = Target::parse(&config.target).and_then(|target| target.with_features(&config.features));
         let target = target.map_err(|error| Error::Target(error.to_string()))?;
+        let target = if config.widen { target } else { target.without_widening() };
         if config.stack_size > MAX_STACK_SIZE {
             return Err(Error::Usage(format!("the stack size cannot exceed {MAX_STACK_SIZE} bytes")));
         }

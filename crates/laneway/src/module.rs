@@ -63,6 +63,14 @@ impl Module {
         Ok(Module::assemble(Bytes::Owned(wasm.into_owned()), info, code, SharedImage::default()))
     }
 
+    /// One line of text for each vector loop of a module: how `engine` widens it, or why it does not. For people to
+    /// read; the wording may change.
+    pub fn remarks(engine: &Engine, bytes: impl AsRef<[u8]>) -> Result<Vec<String>> {
+        let wasm = to_binary(bytes.as_ref())?;
+        let module = engine.in_pool(|| laneway_wasm::validate(&wasm))?;
+        compile::remarks(&module, &layout_for(module.info(), engine.target()), engine.target())
+    }
+
     pub(crate) fn assemble(wasm: Bytes, info: ModuleInfo, code: Code, data: SharedImage) -> Module {
         let export_positions = info.exports.iter().map(|export| export.name.clone()).zip(0..).collect();
         let layout = layout_for(&info, code.info.target);

@@ -3,8 +3,8 @@
 //! | Part of a context | Holds |
 //! |---|---|
 //! | header | the base of memory 0, the store's overflow area, a word for the runtime, and with 32-bit pointers the bias of memory 0 |
-//! | globals | each value; for an imported mutable global, its address |
 //! | memories | each memory's base, and the address of its size in bytes (a `u64`) |
+//! | globals | each value; for an imported mutable global, its address |
 //! | tables | each table's first base, good while it has not grown, and the address of its record |
 //! | libcalls | the address of each [`Libcall`] |
 //! | signatures | each type's id (a `u32`), equal within a store for equal types |
@@ -75,8 +75,9 @@ impl Layout {
         Layout {
             pointer_type,
             pointer,
-            globals: cell_sizes.map(|bytes| reserve(1, bytes, bytes)).collect(),
+            // First, which puts the address of memory 0's size where `CONTEXT_HEAP_SIZE_ADDRESS` says.
             memories: reserve(info.memories.len(), 2 * pointer, pointer),
+            globals: cell_sizes.map(|bytes| reserve(1, bytes, bytes)).collect(),
             tables: reserve(info.tables.len(), 2 * pointer, pointer),
             libcalls: reserve(Libcall::ALL.len(), pointer, pointer),
             signatures: reserve(info.types.len(), 4, 4),

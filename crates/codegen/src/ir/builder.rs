@@ -88,6 +88,11 @@ impl Builder {
         param
     }
 
+    /// Makes a parameter that is not yet any block's the last of this one's.
+    pub(crate) fn adopt_param(&mut self, block: Block, param: Value) {
+        self.func.blocks[block].params.push(&mut self.func.lists, param);
+    }
+
     /// Adds an argument to any edge.
     pub fn add_arg(&mut self, edge: Edge, value: Value) {
         self.func.edges[edge].args.push(&mut self.func.lists, value);

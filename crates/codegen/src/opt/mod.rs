@@ -51,6 +51,13 @@ impl Optimiser {
         self.invariants.hoist(func, cfg);
     }
 
+    /// Cleans up after a pass that has added blocks.
+    pub fn rearrange(&mut self, func: &mut Function, cfg: &mut Cfg) {
+        self.prune_values(func);
+        merge_blocks::merge(func, &self.predecessors);
+        cfg.arrange(func);
+    }
+
     /// Ensures that every block is reachable.
     pub fn prune_blocks(&mut self, func: &mut Function) {
         self.branches.simplify(func);

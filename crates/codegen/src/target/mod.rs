@@ -190,6 +190,19 @@ impl Target {
         (self.arch.info().has_displacement)(self, shape)
     }
 
+    /// The bytes of the smallest lanes that one instruction takes from anywhere in one wide vector, and in two.
+    pub(crate) fn permuted_lanes(self) -> [usize; 2] {
+        x64::features::permuted_lanes(self)
+    }
+
+    /// The same target, with no widening.
+    pub fn without_widening(mut self) -> Target {
+        if self.widths().1 > Width::V128 {
+            self.features |= x64::features::Feature::Prefer128.bit();
+        }
+        self
+    }
+
     /// The calling convention, at the start of a list of arguments or results.
     pub fn places(self) -> Places {
         self.arch.info().places

@@ -84,6 +84,11 @@ pub(crate) fn preferred_width(target: Target) -> Width {
     chosen.map(|(_, width)| width).fold(register_width(target), Width::min)
 }
 
+pub(crate) fn permuted_lanes(target: Target) -> [usize; 2] {
+    let mut best = [(Feature::Vbmi, [1, 1]), (Feature::Avx512, [2, 2])].into_iter();
+    best.find(|(feature, _)| target.features & feature.bit() != 0).map_or([4, 16], |(_, lanes)| lanes)
+}
+
 impl Feature {
     pub(crate) const fn bit(self) -> u64 {
         1 << self as u32

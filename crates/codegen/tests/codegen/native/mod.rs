@@ -2,6 +2,7 @@
 
 mod graphs;
 mod lane_chains;
+mod loops;
 mod machine;
 mod memory;
 mod operations;

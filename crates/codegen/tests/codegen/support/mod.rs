@@ -3,6 +3,7 @@
 pub mod forms;
 pub mod generate;
 pub mod idioms;
+pub mod kernels;
 pub mod values;
 pub mod world;
 

@@ -5,14 +5,17 @@
 
 use std::ops::Range;
 
-use laneway_codegen::abi::{CONTEXT_HEAP_BASE, CONTEXT_OVERFLOW_AREA, RECORD_CODE, RECORD_CONTEXT};
+use laneway_codegen::abi::{
+    CONTEXT_HEAP_BASE, CONTEXT_HEAP_SIZE_ADDRESS, CONTEXT_OVERFLOW_AREA, RECORD_CODE, RECORD_CONTEXT,
+};
 use laneway_codegen::ir::interpret::{Choice, Datum, Interpreter, Stop};
 use laneway_codegen::ir::{Function, Lane, TrapCode};
 
 pub const HEAP_BYTES: usize = 4096;
 pub const POINTER_BYTES: u32 = 8;
 pub const NATIVE_OFFSET: u32 = 16;
-pub const VARIABLES: Range<u32> = 32..160;
+const HEAP_SIZE_OFFSET: u32 = 40;
+pub const VARIABLES: Range<u32> = 48..176;
 pub const RECORDS_OFFSET: u32 = VARIABLES.end;
 pub const RECORD_BYTES: u32 = 2 * POINTER_BYTES;
 pub const RECORDS: usize = 6;
@@ -41,6 +44,8 @@ impl Addresses {
             set(CONTEXT_HEAP_BASE * POINTER_BYTES, self.heap);
             set(CONTEXT_OVERFLOW_AREA * POINTER_BYTES, self.overflow_area);
             set(NATIVE_OFFSET, self.native);
+            set(CONTEXT_HEAP_SIZE_ADDRESS * POINTER_BYTES, self.contexts + u64::from(HEAP_SIZE_OFFSET));
+            set(HEAP_SIZE_OFFSET, HEAP_BYTES as u64);
             for (index, &code) in (0..).zip(&self.code) {
                 let record = RECORDS_OFFSET + index * RECORD_BYTES;
                 set(record + RECORD_CODE * POINTER_BYTES, code);

@@ -1,0 +1,85 @@
+//! What became of a vector loop, in words for the author of the kernel.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Obstacle {
+    Call,
+    Branches,
+    MayTrap,
+    OtherMemory,
+    TooLong,
+    Uncounted,
+    IrregularAddress,
+    Dependence,
+    TooManyPointers,
+    Serial,
+    NoGain,
+}
+
+impl Obstacle {
+    fn explanation(self) -> &'static str {
+        match self {
+            Obstacle::Call => "it makes a call; inline the callee, or move the call out of the loop",
+            Obstacle::Branches => "it has an if or a switch inside; use a select, or test before the loop",
+            Obstacle::MayTrap => "it divides or converts in a way that may trap; do that outside the loop",
+            Obstacle::OtherMemory => "it uses a global, a table or a second memory; keep such values in locals",
+            Obstacle::TooLong => "it is too long; unroll it less, or split it",
+            Obstacle::Uncounted => {
+                "its trip count is not known on entry; compare a 32-bit counter that moves by a constant with a fixed limit"
+            }
+            Obstacle::IrregularAddress => {
+                "it stores or searches, and an address does not move by a constant; make strides constants, and gather \
+                 in a loop of its own"
+            }
+            Obstacle::Dependence => {
+                "it reads what it has only just written; keep that value in a local, or write elsewhere"
+            }
+            Obstacle::TooManyPointers => {
+                "too many of its pointers might overlap; split it, or use offsets from one pointer"
+            }
+            Obstacle::Serial => {
+                "each iteration waits for the last, as in a float sum, whose order must be kept; use two or four \
+                 accumulators on adjacent data"
+            }
+            Obstacle::NoGain => {
+                "moving data between lanes would cost what widening saves; work on whole vectors at adjacent addresses"
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Summary {
+    pub bits: usize,
+    pub unroll: usize,
+    /// The fewest iterations for which the wide loop runs.
+    pub least_trips: usize,
+    pub overlap_tests: usize,
+}
+
+/// What was done with an innermost loop that has vector operations.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    /// Among all the function's loops, from 1.
+    pub(super) number: usize,
+    pub(super) vector_operations: usize,
+    pub(super) outcome: Result<Summary, Obstacle>,
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = if self.vector_operations == 1 { "" } else { "s" };
+        write!(f, "loop {} ({} vector operation{plural}): ", self.number, self.vector_operations)?;
+        let Summary { bits, unroll, least_trips, overlap_tests } = match self.outcome {
+            Ok(summary) => summary,
+            Err(obstacle) => return write!(f, "not widened: {}", obstacle.explanation()),
+        };
+        write!(f, "widened to {bits} bits")?;
+        if unroll > 1 {
+            write!(f, ", {unroll} iterations at once")?;
+        }
+        write!(f, ", from {least_trips} iterations on")?;
+        f.write_str(if overlap_tests > 0 { ", unless its pointers overlap" } else { "" })
+    }
+}

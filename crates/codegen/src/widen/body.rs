@@ -48,6 +48,8 @@ pub(super) struct Facts {
 pub(super) struct Body {
     pub values: Vec<Value>,
     pub params: Vec<Param>,
+    /// The inductions that are copies of another.
+    pub followers: Vec<usize>,
     pub counts: Vec<Count>,
     pub tests: Vec<Test>,
     pub streams: Streams,

@@ -1,7 +1,7 @@
 //! The ways out of a loop: those that a counter decides, and those that the data does.
 
 use super::body::Body;
-use super::streams::Linear;
+use super::linear::Linear;
 use crate::ir::{Function, Inst, IntCond, Op, Shape, Value};
 
 /// Larger steps are not counted, so that no product overflows.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::body::Body;
 use super::exits::Count;
 use super::plan::Plan;
+use super::recurrences::Recurrence;
 use super::streams::Overlap;
 use crate::abi::CONTEXT_HEAP_SIZE_ADDRESS;
 use crate::ir::{Access, Builder, Inst, IntCond, Op, Region, Shape, Value};
@@ -74,19 +75,40 @@ impl Guard<'_> {
         all.into_iter().reduce(lesser).expect("the loop is counted")
     }
 
+    fn heap_size(&mut self) -> Value {
+        let context = self.builder.append(Inst::new(Op::Context, Shape::I32, &[], 0));
+        let size = self.builder.load(Shape::I64, context, Access::new(Region::Constant, 8 * CONTEXT_HEAP_SIZE_ADDRESS));
+        self.builder.load(Shape::I64, size, Access::new(Region::State, 0))
+    }
+
+    /// Zero if what the analysis has assumed of the first iteration holds, else negative. It mostly folds.
+    fn assumptions(&mut self) -> Value {
+        let mut errors = Vec::new();
+        for &or in &self.body.streams.assumed {
+            let [index, bits, _] = self.builder.func().inst(or).args;
+            let index = self.at_first(index);
+            errors.push(self.builder.binary(Op::And, Shape::I32, index, bits));
+        }
+        for param in self.body.followers.iter().map(|&position| &self.body.params[position]) {
+            let Recurrence::Induction(step) = param.recurrence else { continue };
+            let (first, second) = (self.at_first(param.value), self.at_first(param.next));
+            let expected = self.builder.binary_imm(Op::Add, Shape::I32, first, step as u64);
+            errors.push(self.builder.binary(Op::Xor, Shape::I32, second, expected));
+        }
+        let none = self.builder.i32(0);
+        let any = errors.into_iter().fold(none, |any, error| self.builder.binary(Op::Or, Shape::I32, any, error));
+        let (zero, any) = (self.builder.i64(0), self.extended(Op::UExtend, any));
+        self.long(Op::Sub, zero, any)
+    }
+
     /// Gives a bool that says whether the wide loop may run, and the first pointer of each stream that has one.
     ///
     /// Each condition is a number that must not be negative, so that one branch tests them all.
     pub fn admits(&mut self, rounds: Value) -> (Value, Vec<Value>) {
         // A loop with no access may be in a module with no memory.
-        if self.body.streams.list.is_empty() {
-            return (self.builder.bool(true), Vec::new());
-        }
-        let context = self.builder.append(Inst::new(Op::Context, Shape::I32, &[], 0));
-        let size = self.builder.load(Shape::I64, context, Access::new(Region::Constant, 8 * CONTEXT_HEAP_SIZE_ADDRESS));
-        let size = self.builder.load(Shape::I64, size, Access::new(Region::State, 0));
+        let size = if self.body.streams.list.is_empty() { Value::NONE } else { self.heap_size() };
         let (later_rounds, unroll) = (self.long_imm(Op::Add, rounds, -1), i64::from(self.plan.unroll));
-        let (mut margins, mut pointers, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut margins, mut pointers, mut ranges) = (vec![self.assumptions()], Vec::new(), Vec::new());
         for (stream, pointer) in self.body.streams.list.iter().zip(&self.plan.draft.pointers) {
             let Some((step, (_, reach))) = stream.step.map(i64::from).zip(*pointer) else {
                 // An address that is in bounds then cannot wrap when a little is added to it.

@@ -10,17 +10,20 @@
 //! | The loop as one run of instructions | [`body`] |
 //! | Counters, reductions and exits | [`recurrences`], [`exits`] |
 //! | Accesses, and the distances at which they conflict | [`streams`] |
-//! | Wide instructions for items side by side | [`pack`], [`gather`], [`stores`] |
-//! | The ways to widen, and the cheapest | [`plan`], [`cost`] |
+//! | Wide instructions for items side by side | [`pack`], [`gather`], [`stores`], [`carry`] |
+//! | The ways to widen, and the cheapest | [`plan`], [`accumulators`], [`cost`] |
 //! | The test, and the new blocks | [`guard`], [`rewrite`] |
 //! | Code outside loops | [`straight`] |
 
+mod accumulators;
 mod body;
 mod bytes;
+mod carry;
 mod cost;
 mod exits;
 mod gather;
 mod guard;
+mod linear;
 mod pack;
 mod plan;
 mod recurrences;

@@ -1,7 +1,7 @@
 //! How each of a loop's parameters changes from one iteration to the next.
 
 use super::body::Body;
-use super::streams::Linear;
+use super::linear::Linear;
 use crate::ir::{Function, Inst, Op, Shape, Type, Value};
 
 pub(super) struct Param {
@@ -12,7 +12,7 @@ pub(super) struct Param {
 
 #[derive(PartialEq)]
 pub(super) enum Recurrence {
-    /// An `i32` that moves by this much.
+    /// An `i32` that moves by this much. If it only follows another, the guard must see that its first step is that too.
     Induction(i32),
     /// Integer lanes that take in terms, in an order that does not matter. Nothing else in the loop looks at them,
     /// except a running sum.
@@ -73,6 +73,19 @@ pub(super) fn classify(func: &Function, body: &mut Body) {
             Some(sum) => Recurrence::Induction(sum.constant),
             None => reduction(func, body, param).unwrap_or(Recurrence::Serial),
         });
+    }
+
+    // Rotating a loop leaves a counter that follows another, one step behind.
+    for position in 0..found.len() {
+        let Param { value, next, .. } = body.params[position];
+        if found[position] == Recurrence::Serial
+            && func.ty(value) == Type::I32
+            && let [(leader, 1)] = Linear::of(func, next).terms[..]
+            && let Some(&Recurrence::Induction(step)) = body.of(leader).param.map(|leader| &found[leader])
+        {
+            found[position] = Recurrence::Induction(step);
+            body.followers.push(position);
+        }
     }
 
     // The uses that each parameter may have and still be split into parts.

@@ -1,68 +1,13 @@
 //! Groups accesses into streams, whose addresses differ by constants, and finds the distances at which they conflict.
 
-use smallvec::SmallVec;
-
 use super::body::Body;
-use super::recurrences::Recurrence;
+use super::linear::Linear;
 use super::remark::Obstacle;
 use crate::ir::{Function, Op, Value};
 
-/// How many instructions one sum may be made of.
-const MAX_SUM_PARTS: usize = 24;
 /// Offsets, steps, and the distances within a stream stay below this, so no position overflows.
 const REACH: i32 = 1 << 26;
 const MAX_OVERLAP_TESTS: usize = 24;
-
-/// An `i32` as a wrapping sum of multiples of values, and a constant.
-pub(super) struct Linear {
-    pub terms: SmallVec<[(Value, i32); 4]>,
-    pub constant: i32,
-}
-
-impl Linear {
-    pub fn of(func: &Function, value: Value) -> Linear {
-        let mut sum = Linear { terms: SmallVec::new(), constant: 0 };
-        let mut pending = SmallVec::<[(Value, i32); 8]>::from_elem((value, 1), 1);
-        let mut parts = 0;
-        while let Some((value, factor)) = pending.pop() {
-            let inst = func.inst(value);
-            let [a, b, _] = inst.args;
-            let constant = inst.operands().get(1).and_then(|&b| func.constant(b)).map(|bits| bits as i32);
-            parts += 1;
-            match (inst.op, constant) {
-                (Op::Const, _) => sum.constant = sum.constant.wrapping_add(factor.wrapping_mul(inst.imm as i32)),
-                _ if parts > MAX_SUM_PARTS => sum.add(value, factor),
-                (Op::Add, _) => pending.extend([(a, factor), (b, factor)]),
-                (Op::Sub, _) => pending.extend([(a, factor), (b, factor.wrapping_neg())]),
-                (Op::Neg, _) => pending.push((a, factor.wrapping_neg())),
-                (Op::Mul, Some(by)) => pending.push((a, factor.wrapping_mul(by))),
-                (Op::Shl, Some(count)) => pending.push((a, factor.wrapping_shl(count as u32))),
-                _ => sum.add(value, factor),
-            }
-        }
-        // Terms that cancel stay, since the guard would have to compute them.
-        sum.terms.sort_unstable();
-        sum
-    }
-
-    fn add(&mut self, value: Value, factor: i32) {
-        match self.terms.iter_mut().find(|term| term.0 == value) {
-            Some(term) => term.1 = term.1.wrapping_add(factor),
-            None => self.terms.push((value, factor)),
-        }
-    }
-
-    /// How much the sum changes in each iteration, if that is a constant.
-    pub fn step(&self, body: &Body) -> Option<i32> {
-        self.terms.iter().try_fold(0i32, |step, &(value, factor)| match body.of(value) {
-            facts if !facts.varies => Some(step),
-            facts => match body.params[facts.param?].recurrence {
-                Recurrence::Induction(by) => Some(step.wrapping_add(factor.wrapping_mul(by))),
-                _ => None,
-            },
-        })
-    }
-}
 
 pub(super) struct Stream {
     /// The address with the least constant. If no address wraps, an access is at this plus its position.
@@ -99,6 +44,8 @@ pub(super) struct Streams {
     pub list: Vec<Stream>,
     /// In the order of the program.
     pub accesses: Vec<Access>,
+    /// As [`Linear::assumed`].
+    pub assumed: Vec<Value>,
 }
 
 impl Streams {
@@ -108,7 +55,8 @@ impl Streams {
         let mut sums: Vec<(Linear, bool, i32)> = Vec::new();
         for &value in body.values.iter().filter(|&&value| matches!(func.inst(value).op, Op::Load | Op::Store)) {
             let inst = func.inst(value);
-            let (sum, offset) = (Linear::of(func, inst.args[0]), inst.access().offset);
+            let (sum, offset) = (Linear::in_loop(func, body, inst.args[0]), inst.access().offset);
+            streams.assumed.extend(&sum.assumed);
             let is_near = offset < REACH as u32;
             let addend = |first: &Linear| sum.constant.wrapping_sub(first.constant);
             let joins = |(first, is_open, _): &(Linear, bool, i32)| {

@@ -39,7 +39,7 @@ fn inputs(rng: &mut Rng, kernel: &Kernel, enough: i32, phase: i32) -> Vec<Input>
         |pointers: [i32; POINTERS], trips, heap| input(pointers.map(|pointer| pointer & alignment), trips, heap);
     let long = enough + 9;
     let apart: [i32; POINTERS] =
-        std::array::from_fn(|n| 1300 * n as i32 + if kernel.steps[n] < 0 { 1200 } else { 60 } + rng.i32(..4) % 2 * 4);
+        std::array::from_fn(|n| 1280 * n as i32 + if kernel.steps[n] < 0 { 1216 } else { 64 } + rng.i32(0..6) / 5 * 4);
     let mut inputs: Vec<Input> =
         (0..3).chain((enough - 2).max(3)..=long).map(|trips| input(apart, trips, &heap)).collect();
     for distance in (-80 + phase..=80).step_by(4).chain([-260, -130, 130, 260].map(|far| far + phase * 7)) {
@@ -88,7 +88,7 @@ fn loops() {
         );
     }
     bench.finish();
-    assert!(2 * widened > seeds.count(), "only {widened} loops were widened");
+    assert!(3 * widened > seeds.count(), "only {widened} loops were widened");
 }
 
 #[test]

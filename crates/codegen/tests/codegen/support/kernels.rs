@@ -40,7 +40,8 @@ impl Writer<'_> {
         let position = self.copy * self.widths[stream] + within;
         let wrapping =
             if self.is_static { 0 } else { pick(&mut self.rng, &[0, position, position, -16]).min(position) };
-        let address = self.builder.binary_imm(Op::Add, Shape::I32, self.pointers[stream], wrapping as u64);
+        let op = if !self.is_static && wrapping >= 0 && self.rng.u8(..8) == 0 { Op::Or } else { Op::Add };
+        let address = self.builder.binary_imm(op, Shape::I32, self.pointers[stream], wrapping as u64);
         (address, Access::new(Region::Heap, (position - wrapping) as u32))
     }
 
@@ -209,14 +210,16 @@ impl Kernel {
         let (start, by) = (pick(rng, &[0, 0, 100, i32::MAX - 200, -3]), pick(rng, &[1, 4, 3, -1, -6]));
         let (start, travel) = (builder.i32(start), builder.binary_imm(Op::Mul, Shape::I32, trips, by as u64));
         let limit = builder.binary(Op::Add, Shape::I32, start, travel);
+        // It follows the first pointer, and may or may not start a step behind it.
+        let behind = builder.binary_imm(Op::Sub, Shape::I32, args[0], pick(rng, &[steps[0], steps[0], 0]) as u64);
         let initial: Vec<Value> =
-            args[..POINTERS].iter().copied().chain([start, trips]).chain([seed; MAX_CARRIED]).collect();
+            args[..POINTERS].iter().copied().chain([start, trips]).chain([seed; MAX_CARRIED]).chain([behind]).collect();
         let params: Vec<Value> =
             initial.iter().map(|&value| builder.add_param(header, builder.func().ty(value))).collect();
         builder.jump(header, &initial);
         builder.switch_to(header);
         let (counter, mut tally, mut carried) =
-            (params[POINTERS], params[POINTERS + 1], params[POINTERS + 2..].to_vec());
+            (params[POINTERS], params[POINTERS + 1], params[POINTERS + 2..][..MAX_CARRIED].to_vec());
         let cond = pick(rng, &[IntCond::Ne, IntCond::Ne, IntCond::ULt, IntCond::SLt, IntCond::ULe, IntCond::SLe]);
         let stops = if by > 0 { cond } else { cond.swapped() }.inverse();
         let state =
@@ -233,6 +236,7 @@ impl Kernel {
                 builder.binary(Op::Add, Shape::I32, args[n], offset)
             }
             4 => builder.binary_imm(Op::And, Shape::I32, params[n], !3),
+            5 | 6 if n == 0 => params[params.len() - 1],
             _ => params[n],
         };
         let (pointers, statements) = (std::array::from_fn(pointer), rng.usize(1..4));
@@ -299,7 +303,7 @@ impl Kernel {
             let done = builder.icmp(stops, Shape::I32, pick(rng, &[counter, next[POINTERS]]), limit);
             leave_if(&mut builder, done, exit, &state(tally, &carried));
         }
-        next.extend([tally].into_iter().chain(carried));
+        next.extend([tally].into_iter().chain(carried).chain([params[0]]));
         builder.jump(header, &next);
         builder.switch_to(exit);
         builder.ret(&returned);

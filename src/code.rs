@@ -7,7 +7,7 @@ use laneway::{Config, Engine, Result};
 // The debug form is part of the cache's keys.
 #[derive(clap::Args, Debug)]
 pub struct CodeOptions {
-    /// The CPU to compile for: native, x86-64-v2, x86-64-v3 or x86-64-v4
+    /// The CPU to compile for: native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4
     #[arg(long, value_name = "T", default_value = "native")]
     target: String,
     /// CPU features to add to the target or take from it

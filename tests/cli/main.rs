@@ -73,7 +73,11 @@ impl Folder {
 
     /// Runs on an emulated CPU that has SSE4.2 and no AVX.
     fn on_nehalem(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
-        Outcome::of(self.command("qemu-x86_64").args(["-cpu", "Nehalem", LANEWAY]).args(args))
+        self.on_cpu("Nehalem", args)
+    }
+
+    fn on_cpu(&self, model: &str, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
+        Outcome::of(self.command("qemu-x86_64").args(["-cpu", model, LANEWAY]).args(args))
     }
 }
 

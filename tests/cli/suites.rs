@@ -48,6 +48,19 @@ macro_rules! suites {
             use super::*;
 
             #[test]
+            fn x86_64() {
+                let suite = $suite;
+                suite.assert_all_passed(suite.folder.laneway(suite.arguments("x86-64")));
+            }
+
+            #[test]
+            #[ignore = "needs qemu-x86_64"]
+            fn x86_64_without_ssse3() {
+                let suite = $suite;
+                suite.assert_all_passed(suite.folder.on_cpu("qemu64", suite.arguments("x86-64")));
+            }
+
+            #[test]
             fn x86_64_v2() {
                 let suite = $suite;
                 suite.assert_all_passed(suite.folder.laneway(suite.arguments("x86-64-v2")));

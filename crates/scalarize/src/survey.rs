@@ -225,10 +225,8 @@ impl<'a> Module<'a> {
                 SIMD_PREFIX => body.has_vectors = true,
                 0xc0..=0xc4 => body.features.sign_extension = true,
                 // `drop` and `select`.
-                0x1a | 0x1b => {
-                    if validator.get_operand_type(usize::from(opcode - 0x1a)) == Some(Some(ValType::V128)) {
-                        body.untyped_uses.push(offset);
-                    }
+                0x1a | 0x1b if validator.get_operand_type(usize::from(opcode - 0x1a)) == Some(Some(ValType::V128)) => {
+                    body.untyped_uses.push(offset);
                 }
                 // `else`, `catch` and `catch_all`.
                 0x05 | 0x07 | 0x19 => {

@@ -207,7 +207,7 @@ impl Generator {
             19 => format!("(if (result v128) {} (then {}) (else {}))", self.condition(depth), arm(self), arm(self)),
             20 => {
                 let (operand, scalar) = (self.vector(depth), self.integer(depth));
-                let turn = format!("(i16x8.replace_lane 1) (local.get $i0) (br_if 0 (call $spend)) drop");
+                let turn = "(i16x8.replace_lane 1) (local.get $i0) (br_if 0 (call $spend)) drop";
                 format!(
                     "{operand} {scalar} (loop (param v128 i32) (result v128) (local.set $i0) (i32x4.add (local.get $v{local})) (local.get $i0) {turn})"
                 )

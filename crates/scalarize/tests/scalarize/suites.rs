@@ -52,6 +52,11 @@ fn patterns(expected: &WastRetCore) -> Vec<Pattern> {
     }]
 }
 
+fn core<'a>(result: &'a WastRet<'a>) -> &'a WastRetCore<'a> {
+    let WastRet::Core(result) = result else { panic!("no script here expects {result:?}") };
+    result
+}
+
 fn is_vector(expected: &WastRetCore) -> bool {
     match expected {
         WastRetCore::Either(choices) => is_vector(&choices[0]),
@@ -139,7 +144,6 @@ impl Script {
             }
             WastDirective::Invoke(invoke) => drop(self.invoke(&invoke).unwrap()),
             WastDirective::AssertReturn { exec, results, .. } => {
-                let core = |result| if let &WastRet::Core(ref result) = result { result } else { panic!("{result:?}") };
                 let expected: Vec<_> = results.iter().map(core).collect();
                 for (found, expected) in self.results(&exec, &expected).into_iter().zip(expected) {
                     let fits = patterns(expected).iter().any(|&(bits, mask)| (found ^ bits) & mask == 0);

@@ -101,6 +101,7 @@ const fn through(last: Feature) -> u64 {
 }
 
 pub(crate) static LEVELS: &[(&str, u64)] = &[
+    ("x86-64", through(Feature::Sse2)),
     ("x86-64-v2", through(Feature::Popcnt)),
     ("x86-64-v3", through(Feature::Movbe)),
     ("x86-64-v4", through(Feature::Avx512)),

@@ -23,7 +23,9 @@ use crate::support::listing;
 use crate::support::world::Allowed;
 
 /// The levels, and mixes that show up a rule which asks for one feature and uses another.
-const TARGETS: [&str; 9] = [
+const TARGETS: [&str; 11] = [
+    "x86-64",
+    "x86-64,+ssse3",
     "x86-64-v2,-simd",
     "x86-64-v2",
     "x86-64-v3",

@@ -31,14 +31,14 @@ pub(super) const ROUND: Family = Family([Roundss, Roundsd, Roundps, Roundpd]);
 
 // The predicates of `COMPARE`.
 pub(super) const EQUAL: i32 = 0;
-const LESS: i32 = 1;
+pub(super) const LESS: i32 = 1;
 pub(super) const LESS_OR_EQUAL: i32 = 2;
 const UNORDERED: i32 = 3;
 const NOT_EQUAL: i32 = 4;
 
 // The modes of `ROUND`, with the inexact exception off.
-const TO_NEAREST: i32 = 8;
-const DOWN: i32 = 9;
+pub(super) const TO_NEAREST: i32 = 8;
+pub(super) const DOWN: i32 = 9;
 const UP: i32 = 10;
 pub(super) const TOWARDS_ZERO: i32 = 11;
 

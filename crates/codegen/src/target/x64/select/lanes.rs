@@ -72,6 +72,7 @@ impl Selector<'_> {
         }
         let low = self.in_low_lane(shape, element);
         match shape.lane {
+            Lane::I8 | Lane::I16 if self.lacks(Pshufb) => self.repeat_first_lane(shape.lane, low),
             Lane::I8 | Lane::I16 => {
                 let first_lane = self.splat_constant(shape, if shape.lane == Lane::I8 { 0 } else { 0x0100 });
                 self.binary(Pshufb, size, low, first_lane)

@@ -147,6 +147,10 @@ impl Selector<'_> {
             let (if_set, if_clear) = if inverted { (if_false, if_true) } else { (if_true, if_false) };
             return self.choose_bits(shape, lanes, if_set, if_clear);
         }
+        if self.lacks(Pblendvb) {
+            let Mask { lanes, inverted } = self.mask(test);
+            return if inverted { self.mix(lanes, if_false, if_true) } else { self.mix(lanes, if_true, if_false) };
+        }
         match self.signs(test, false) {
             Mask { lanes, inverted: true } => self.blend(shape, lanes, if_false, if_true),
             Mask { lanes, .. } => self.blend(shape, lanes, if_true, if_false),

@@ -20,6 +20,7 @@ mod parts;
 mod predicates;
 mod products;
 mod shuffle;
+mod sse2;
 mod vector;
 mod vector_idioms;
 

@@ -113,7 +113,8 @@ impl Selector<'_> {
             inst if inst.op == Op::Insert && inst.imm == 0 && inst.shape.lane.bytes() == bytes => inst.args[1],
             _ => return None,
         };
-        (!row.needs_alignment(self.target.features) && self.can_fold_load(load, bytes)).then_some((load, bytes))
+        (self.has(row.feature) && !row.needs_alignment(self.target.features) && self.can_fold_load(load, bytes))
+            .then_some((load, bytes))
     }
 
     pub(super) fn can_fold(&self, value: Value, opcode: Opcode, size: u8) -> bool {
@@ -185,6 +186,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn unary_imm(&mut self, opcode: Opcode, size: u8, a: impl Into<Input>, imm: i32) -> VReg {
+        if self.lacks(opcode) {
+            return self.unary_stand_in(opcode, size, a.into(), imm);
+        }
         let result = self.new_vreg(result_class(opcode.row(), size));
         self.line(opcode, size, imm, &[Operand::write(result)], a.into());
         result
@@ -207,7 +211,9 @@ impl Selector<'_> {
 
     fn binary_line(&mut self, opcode: Opcode, size: u8, mut a: Input, mut b: Input, mut imm: i32) -> VReg {
         let row = opcode.row();
-        if size == 64
+        if self.lacks(opcode) {
+            return self.binary_stand_in(opcode, a, b, imm);
+        } else if size == 64
             && let Some(lanes) = self.compare_through_predicate(opcode, a, b, imm)
         {
             return lanes;
@@ -232,6 +238,9 @@ impl Selector<'_> {
 
     /// Emits a line of the form [`Form::Out`] to a register.
     pub(super) fn move_out(&mut self, opcode: Opcode, a: impl Into<Input>, imm: i32) -> VReg {
+        if self.lacks(opcode) {
+            return self.extract_stand_in(opcode, a.into(), imm);
+        }
         let (result, a) = (self.new_vreg(GENERAL), self.in_register(a));
         let inst = Inst::Line { opcode, size: 16, imm, address: None };
         self.emit(inst, Kind::Plain, &[Operand::write(result), Operand::read(a)]);
@@ -247,6 +256,9 @@ impl Selector<'_> {
         b: impl Into<Input>,
         imm: i32,
     ) {
+        if self.lacks(opcode) {
+            return self.no_result_stand_in(opcode, a.into(), b.into(), imm);
+        }
         let a = self.source(opcode.row(), size, a.into());
         self.line(opcode, size, imm, &[Operand::read(a)], b.into());
     }
@@ -275,6 +287,9 @@ impl Selector<'_> {
         use Opcode::*;
         if shape.bytes() == 64 {
             return self.blend_by_signs(shape, mask, if_set.into(), if_clear.into());
+        } else if self.lacks(Pblendvb) {
+            let mask = self.spread_signs(shape.lane, mask);
+            return self.mix(mask, if_set, if_clear);
         }
         let (legacy, vex) = match shape.lane.bytes() {
             4 => (Blendvps, Vblendvps),

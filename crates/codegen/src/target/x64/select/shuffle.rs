@@ -40,7 +40,10 @@ impl Selector<'_> {
         let ([a, b, _], size) = (inst.args, size_of(inst.shape));
         if inst.op == Op::Shuffle {
             let mask = Mask::of_parts(self.func.bytes(inst)).expect("a shuffle does the same in each part");
-            return self.planned_shuffle(size, [a, b], &mask).expect("`pshufb` makes any mask");
+            return self.planned_shuffle(size, [a, b], &mask).unwrap_or_else(|| {
+                let inputs = [a, b].map(|input| self.get(input));
+                self.shuffle_by_shifts(inputs, &mask)
+            });
         }
         // `pshufb` gives zero only for an index with its top bit set.
         if inst.op == Op::SwizzleRelaxed || self.func.possible_bits(b, inst.shape) & 0x70 == 0 {

@@ -90,6 +90,7 @@ impl Selector<'_> {
                 self.binary(Paddd, size, low, high)
             }
             (Op::SAddPairs | Op::UAddPairs, _) => self.with_bits(Pmaddwd, shape, a, 0x0001_0001),
+            (Op::Popcnt, _) if self.lacks(Pshufb) => self.count_in_bytes(a),
             (Op::Popcnt, _) => {
                 let a = self.get(a);
                 let (counts, shifted) =
@@ -181,6 +182,8 @@ impl Selector<'_> {
         let shifted = self.shift_line(Op::UShr, words, constant, count);
         if shape == words {
             return shifted;
+        } else if self.lacks(Pshufb) {
+            return self.repeat_first_lane(Lane::I8, shifted);
         }
         let first_byte = self.zero(size_of(shape));
         self.binary(Pshufb, size_of(shape), shifted, first_byte)

@@ -38,9 +38,8 @@
 ;;     ret
 ;;
 ;; i16x8.ge_s:
-;;     pcmpgtw xmm1, xmm0
-;;     pxor xmm1, [const ffffffff ffffffff ffffffff ffffffff]
-;;     movaps xmm0, xmm1
+;;     pmaxsw xmm1, xmm0
+;;     pcmpeqw xmm0, xmm1
 ;;     ret
 ;;
 ;; i32x4.gt_u:
@@ -107,8 +106,8 @@
 ;;     ret
 ;;
 ;; i16x8.ge_s:
-;;     vpcmpgtw xmm0, xmm1, xmm0
-;;     vpxor xmm0, xmm0, [const ffffffff ffffffff ffffffff ffffffff]
+;;     vpmaxsw xmm1, xmm0, xmm1
+;;     vpcmpeqw xmm0, xmm1, xmm0
 ;;     ret
 ;;
 ;; i32x4.gt_u:

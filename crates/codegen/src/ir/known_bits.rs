@@ -66,7 +66,7 @@ impl Function {
             _ if depth == 0 => u64::MAX,
             Op::And => operand(0) & operand(1),
             Op::AndNot => operand(0),
-            Op::Or | Op::Xor => either(0),
+            Op::Or | Op::Xor | Op::Concat => either(0),
             Op::Select | Op::Blend | Op::BitSelect => either(1),
             Op::Shuffle => {
                 let sources = [0, 1].map(|side| (side == 0 || inst.args[0] != inst.args[1]).then(|| operand(side)));
@@ -84,7 +84,7 @@ impl Function {
             Op::Extract => self.lane_bits(inst.args[0], shape, depth - 1),
             Op::Splat => spread(shape, operand(0) & ones),
             Op::UExtend | Op::UExtendHigh => spread(shape, self.lane_bits(inst.args[0], inst.source(), depth - 1)),
-            Op::Wrap => operand(0),
+            Op::Wrap | Op::LowHalf | Op::HighHalf => operand(0),
             Op::UShr | Op::Shl => match (inst.op, self.shift_count(inst)) {
                 (Op::UShr, Some(count)) => operand(0) >> count & spread(shape, ones >> count),
                 (_, Some(count)) => operand(0) << count & spread(shape, ones << count & ones),

@@ -91,6 +91,24 @@ impl Function {
         self.range(value, shape, true).low >= 0
     }
 
+    /// `value` without the clamps that saturating it to `kept` would repeat.
+    pub(crate) fn unclamped(&self, mut value: Value, shape: Shape, kept: Range) -> Value {
+        for _ in 0..2 {
+            let Inst { op, shape: own, args: [inner, limit, _], .. } = *self.inst(value);
+            if own != shape || !matches!(op, Op::SMin | Op::SMax | Op::UMin) || !self.inst(limit).is_constant() {
+                break;
+            }
+            let limit = self.range(limit, shape, true);
+            match op {
+                Op::SMax if limit.high <= kept.low => value = inner,
+                Op::SMin if limit.low >= kept.high => value = inner,
+                Op::UMin if limit.low >= kept.high && self.is_non_negative(inner, shape) => value = inner,
+                _ => break,
+            }
+        }
+        value
+    }
+
     fn range_within(&self, value: Value, shape: Shape, depth: u32) -> Range {
         let (inst, lane) = (self.inst(value), shape.lane);
         let known = match inst.op {

@@ -1,7 +1,8 @@
 //! Operations that only some targets have. This pass forms them where the target does, and replaces them elsewhere.
 
+use crate::entity::Span;
 use crate::ir::idioms::NarrowedProduct;
-use crate::ir::{Function, Inst, Op, Shape};
+use crate::ir::{Function, Inst, Op, Shape, Type};
 use crate::{Arch, Target};
 
 pub(crate) fn settle(func: &mut Function, target: Target) {
@@ -13,6 +14,14 @@ pub(crate) fn settle(func: &mut Function, target: Target) {
             Op::Shuffle | Op::SNarrow | Op::UNarrow if has_them => {
                 if let Some(product) = func.narrowed_product(inst).and_then(in_one_operation) {
                     func.insts[value] = product;
+                }
+            }
+            Op::UShr if has_them && inst.shape == Shape::I16X8 => {
+                if let Some((factor, multiplier)) = func.fraction(inst) {
+                    let bytes = Span::append(&mut func.bytes, [multiplier.to_le_bytes(); 8].into_iter().flatten());
+                    let constant =
+                        func.define(Inst::new(Op::VectorConst, Shape::I8X16, &[], bytes.start.into()), Type::V128);
+                    func.insts[value] = Inst::new(Op::UMulHigh, Shape::I16X8, &[factor, constant], 0);
                 }
             }
             _ => {}

@@ -50,24 +50,6 @@ impl Builder {
         is_idle.then_some(a)
     }
 
-    /// `value` without the clamps that saturating it to `kept` would repeat.
-    fn unclamped(&self, mut value: Value, shape: Shape, kept: Range) -> Value {
-        for _ in 0..2 {
-            let Inst { op, shape: own, args: [inner, limit, _], .. } = self.def(value);
-            if own != shape || !matches!(op, Op::SMin | Op::SMax | Op::UMin) || !self.def(limit).is_constant() {
-                break;
-            }
-            let limit = self.func.range(limit, shape, true);
-            match op {
-                Op::SMax if limit.high <= kept.low => value = inner,
-                Op::SMin if limit.low >= kept.high => value = inner,
-                Op::UMin if limit.low >= kept.high && self.func.is_non_negative(inner, shape) => value = inner,
-                _ => break,
-            }
-        }
-        value
-    }
-
     /// Narrowing saturates, so its operands need no clamps, even if they are shuffled afterwards.
     pub(super) fn fold_narrow(&mut self, inst: &mut Inst) -> Option<Value> {
         let wide = inst.shape.with_lane(Lane::ALL[inst.shape.lane as usize + 1]);
@@ -75,14 +57,14 @@ impl Builder {
         for position in 0..2 {
             let operand = self.def(inst.args[position]);
             inst.args[position] = if operand.op == Op::Shuffle && self.moves_whole_lanes(&operand, wide.lane) {
-                let [a, b] = [0, 1].map(|side| self.unclamped(operand.args[side], wide, kept));
+                let [a, b] = [0, 1].map(|side| self.func.unclamped(operand.args[side], wide, kept));
                 if [a, b] == operand.operands() {
                     continue;
                 } else {
                     self.push(Inst { args: [a, b, Value::NONE], ..operand })
                 }
             } else {
-                self.unclamped(inst.args[position], wide, kept)
+                self.func.unclamped(inst.args[position], wide, kept)
             };
         }
         None

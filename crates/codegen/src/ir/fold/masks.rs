@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Builder, Inst, IntCond, Lane, Op, Shape, Value};
+use crate::ir::{Builder, FloatCond, Inst, IntCond, Lane, Op, Shape, Value};
 
 fn holds(cond: IntCond, lane: Lane, a: u64, b: u64) -> bool {
     let order = if cond.is_unsigned() { a.cmp(&b) } else { lane.signed(a).cmp(&lane.signed(b)) };
@@ -42,14 +42,17 @@ impl Builder {
                 return keeps_meaning.then(|| self.icmp_imm(cond, Shape::I32, inner.args[0], right));
             }
             _ if shape.is_vector() => {
-                // A strict order is one instruction on every target.
-                let (strict, bound) = match cond {
+                // On x86 these orders need no complement.
+                let (other, bound) = match cond {
                     IntCond::SGe => (IntCond::SGt, right.wrapping_sub(1)),
                     IntCond::SLe => (IntCond::SLt, right.wrapping_add(1)),
+                    IntCond::UGt => (IntCond::UGe, right.wrapping_add(1)),
+                    IntCond::ULt => (IntCond::ULe, right.wrapping_sub(1)),
                     _ => return None,
                 };
-                let is_same = right != 0 && holds(strict, shape.lane, right, bound & shape.lane.ones());
-                return is_same.then(|| self.icmp_imm(strict, shape, a, bound));
+                let bound = bound & shape.lane.ones();
+                let agree = |x: u64| holds(cond, shape.lane, x, right) == holds(other, shape.lane, x, bound);
+                return (right != 0 && agree(right) && agree(bound)).then(|| self.icmp_imm(other, shape, a, bound));
             }
             _ => return self.fold_known_order(inst, right),
         };
@@ -69,7 +72,17 @@ impl Builder {
             (Op::Select, Op::MaskNot) | (Op::BitSelect, Op::Not) => {
                 Some(self.ternary(inst.op, inst.shape, test.args[0], if_false, if_true))
             }
-            (Op::Select, Op::FCmp) => self.fold_saturating_cast(inst, &test),
+            (Op::Select, Op::FCmp) if !inst.shape.lane.is_float() => self.fold_saturating_cast(inst, &test),
+            (Op::Select | Op::Blend, Op::FCmp) if inst.shape.ty() == test.shape.ty() => {
+                let (lesser, greater) = match test.float_cond() {
+                    FloatCond::Lt => (test.args[0], test.args[1]),
+                    FloatCond::Gt => (test.args[1], test.args[0]),
+                    _ => return None,
+                };
+                let orders = [(Op::FPseudoMin, lesser, greater), (Op::FPseudoMax, greater, lesser)];
+                let (op, ..) = orders.into_iter().find(|&(_, a, b)| (a, b) == (if_true, if_false))?;
+                Some(self.binary(op, test.shape, if_false, if_true))
+            }
             (Op::BitSelect, Op::VectorConst) if test.shape == Shape::I8X16 && self.func.is_byte_mask(cond) => {
                 let entries = self.func.bytes(&test).iter().zip(0..).map(|(&byte, position)| position + (!byte & 16));
                 Some(self.shuffle(if_true, if_false, &entries.collect::<SmallVec<[u8; 16]>>()))

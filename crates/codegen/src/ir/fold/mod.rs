@@ -26,7 +26,7 @@ impl Builder {
             Op::Load => None,
             Op::Store => self.fold_store(inst),
             Op::ICmp => self.fold_icmp(inst),
-            Op::Select | Op::BitSelect | Op::LaneSelectRelaxed => self.fold_select(inst),
+            Op::Select | Op::Blend | Op::BitSelect | Op::LaneSelectRelaxed => self.fold_select(inst),
             Op::MaskNot | Op::MaskAny | Op::MaskAll | Op::MaskUExtend | Op::MaskTruncate => self.fold_mask(inst),
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.fold_division(inst),
             Op::SMin | Op::SMax | Op::UMin | Op::UMax => self.fold_extremum(inst),

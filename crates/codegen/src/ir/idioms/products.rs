@@ -1,4 +1,4 @@
-//! Products of 16-bit lanes that are computed in two vectors of 32-bit lanes, shifted, and narrowed again.
+//! The upper bits of products of 16-bit lanes, for which wasm has no operation.
 
 use super::Narrow;
 use crate::ir::{Function, Inst, Lane, Op, Shape, Value};
@@ -30,6 +30,19 @@ impl Function {
             (!saturates || is_whole).then_some(NarrowedProduct { saturates, ..product })
         };
         half(0).filter(|&lower| half(1) == Some(lower))
+    }
+
+    /// `x` and `m`, if a shift of 16-bit lanes is `x * m >> 16` written as `(x + (x >> j)) >> k`. Pixels are divided by
+    /// 255 in that way.
+    pub(crate) fn fraction(&self, shift: &Inst) -> Option<(Value, u16)> {
+        let (shape, outer) = (shift.shape, self.shift_count(shift)?);
+        let [a, b, _] = self.as_op(shift.args[0], Op::Add, shape)?.args;
+        [(a, b), (b, a)].into_iter().find_map(|(x, part)| {
+            let inner = self.shift_count(self.as_op(part, Op::UShr, shape).filter(|part| part.args[0] == x)?)?;
+            let multiplier = u16::try_from(((1u64 << inner) + 1) << 16u32.checked_sub(inner + outer)?).ok()?;
+            let greatest = self.range(x, shape, false).high;
+            (greatest + (greatest >> inner) <= 0xffff).then_some((x, multiplier))
+        })
     }
 
     /// The 16 bits above the `skipped` ones of `value`, if they come from the lower or the `high` lanes of a product.

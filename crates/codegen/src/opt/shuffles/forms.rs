@@ -4,6 +4,7 @@ use super::compose::LEAST_GAIN;
 use super::demand::upper_bytes;
 use super::editor::Editor;
 use super::view::{View, all_fit, lanes_of, shifted_bytes};
+use crate::ir::ranges::Range;
 use crate::ir::{Inst, Op, Shape, Value};
 use crate::shuffle::mask::{ANY, ZERO, lane_bytes};
 use crate::shuffle::{Cost, INSTRUCTION, Mask, patterns};
@@ -109,6 +110,8 @@ impl Editor<'_> {
 
     fn narrowing(&mut self, view: &View) -> Option<Inst> {
         let (op, inputs, from, to) = self.as_narrowing(view)?;
+        let kept = Range::of(lanes_of(from / 2).lane, op == Op::SNarrow);
+        let inputs = inputs.map(|input| self.func.unclamped(input, lanes_of(from), kept));
         let first = Inst::new(op, lanes_of(from / 2), &inputs, 0);
         Some(if from == 2 * to { first } else { Inst::new(op, lanes_of(to), &[self.add(first); 2], 0) })
     }

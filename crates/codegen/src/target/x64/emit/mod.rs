@@ -69,6 +69,10 @@ impl Emitter<'_, X64> {
         let base = has_base.then(|| operands[0].reg.0);
         let index = has_index.then(|| operands[usize::from(has_base)].reg.0);
         Rm::Mem(match origin {
+            // As a base, `rbp` and `r13` need a displacement, which makes `lea` slower.
+            Origin::Zero if scale == 0 && has_index && base.is_some_and(|base| base & 7 == 5) => {
+                Mem { base: index, index: base, scale, displacement }
+            }
             Origin::Zero => Mem { base, index, scale, displacement },
             Origin::Context => Mem { base: Some(CONTEXT.0), index, scale, displacement },
             Origin::Heap => Mem { base: Some(HEAP.0), index: index.or(base), scale, displacement },

@@ -39,7 +39,7 @@ impl Selector<'_> {
         Some(match u32::try_from(mask) {
             Ok(0xff) => self.unary(Movzx8, 4, a),
             Ok(0xffff) => self.unary(Movzx16, 4, a),
-            Ok(u32::MAX) => self.unary(Mov, 4, a),
+            Ok(u32::MAX) => self.low_word(a),
             Ok(mask) => self.modify(AndImm, 4, a, mask as i32),
             // The mask would need a register anyway, so the shift comes free.
             Err(_) if mask & mask.wrapping_add(1) == 0 && self.has(Feature::Bmi1) => {

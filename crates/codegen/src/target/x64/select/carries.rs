@@ -40,20 +40,24 @@ impl Selector<'_> {
         self.as_carry(self.sole(bit, Op::MaskUExtend)?.args[0])
     }
 
-    /// A sum is less than one of its terms just if it carried. Adds here, if that is the test and the sum can wait.
-    pub(super) fn add_for_carry(&mut self, test: Value) -> Option<Cond> {
-        let Carry { lesser: sum, greater: term, inverted, .. } = self.as_carry(test)?;
-        let Inst { shape, args: [a, b, _], .. } = self.local(sum).filter(|add| add.op == Op::Add)?;
-        if ![a, b].contains(&term?) || !self.can_sink(sum, test) {
-            return None;
-        }
-        let result = self.logic([Add, AddImm], size_of(shape), a, b);
-        self.sink(sum, result);
+    /// A sum is less than a term, or a difference greater than its first operand, just if it carried. Computes it
+    /// here, if that is the test and it can wait.
+    pub(super) fn compute_for_carry(&mut self, test: Value) -> Option<Cond> {
+        let Carry { lesser, greater, inverted, .. } = self.as_carry(test)?;
+        let (greater, func) = (greater?, self.func);
+        let (value, lines) = match (func.inst(lesser), func.inst(greater)) {
+            (add, _) if add.op == Op::Add && add.operands().contains(&greater) => (lesser, [Add, AddImm]),
+            (_, sub) if sub.op == Op::Sub && sub.args[0] == lesser => (greater, [Sub, SubImm]),
+            _ => return None,
+        };
+        let Inst { shape, args: [a, b, _], .. } = self.local(value).filter(|_| self.can_sink(value, test))?;
+        let result = self.logic(lines, size_of(shape), a, b);
+        self.sink(value, result);
         Some(Cond::BELOW.inverse_if(inverted))
     }
 
     fn set_carry(&mut self, Carry { test, lesser, greater, .. }: Carry) {
-        if self.add_for_carry(test).is_some() {
+        if self.compute_for_carry(test).is_some() {
             return;
         }
         let size = size_of(self.def(test).shape);

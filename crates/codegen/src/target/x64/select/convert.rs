@@ -10,7 +10,7 @@ use crate::target::x64::features::Feature;
 use crate::target::x64::inst::{Cond, Inst};
 use crate::target::x64::table::Opcode::{self, *};
 
-const TWO_TO_31: f64 = (1u64 << 31) as f64;
+pub(super) const TWO_TO_31: f64 = (1u64 << 31) as f64;
 const TWO_TO_32: f64 = (1u64 << 32) as f64;
 /// From here to the next power of two, the low bits of an `f64` are an integer.
 const TWO_TO_52: f64 = (1u64 << 52) as f64;
@@ -94,7 +94,7 @@ impl Selector<'_> {
     }
 
     /// `a` limited to `0..=limit`, with a NaN made zero.
-    fn clamp(&mut self, shape: Shape, a: Value, limit: Option<f64>) -> VReg {
+    pub(super) fn clamp(&mut self, shape: Shape, a: Value, limit: Option<f64>) -> VReg {
         let (size, zero) = (size_of(shape), self.zero(size_of(shape)));
         let positive = self.binary(MAX.of(shape), size, a, zero);
         let Some(limit) = limit else { return positive };
@@ -160,7 +160,11 @@ impl Selector<'_> {
     }
 
     fn truncate_unsigned_saturating(&mut self, to: Shape, from: Shape, a: Value) -> VReg {
+        let is_small = self.func.float_ceiling(a, from).is_some_and(|ceiling| ceiling < TWO_TO_31);
         let a = self.clamp(from, a, None);
+        if is_small {
+            return self.unary(truncation(from), 4, a);
+        }
         let (result, limit) = match to.lane {
             Lane::I32 => (self.unary(truncation(from), 8, a), TWO_TO_32),
             _ => (self.truncate_to_unsigned_long(from, a), 2.0 * TWO_TO_63),

@@ -26,7 +26,7 @@ impl Selector<'_> {
     fn flags_of(&mut self, test: Value) -> Option<Cond> {
         let inst = self.func.inst(test);
         Some(match inst.op {
-            Op::ICmp => self.add_for_carry(test).unwrap_or_else(|| self.compare_integers(inst)),
+            Op::ICmp => self.compute_for_carry(test).unwrap_or_else(|| self.compare_integers(inst)),
             Op::FCmp => self.compare_floats(inst),
             Op::MaskAny | Op::MaskAll => self.test_mask(inst),
             _ => return None,
@@ -107,6 +107,12 @@ impl Selector<'_> {
     /// Gives the condition that holds if the result of `and` is zero.
     fn test_bits(&mut self, and: &ir::Inst) -> Cond {
         let ([a, b, _], size) = (and.args, size_of(and.shape));
+        for (word, bit) in [(a, b), (b, a)] {
+            if let Some(count) = self.count_of(bit, Op::Shl, 1) {
+                self.with_register(Bt, size, count, word, 0);
+                return Cond::ABOVE_OR_EQUAL;
+            }
+        }
         let mask = self.func.constant(b);
         if let Some(shift) = self.sole(self.low_half(a), Op::UShr).filter(|_| mask == Some(1))
             && self.func.shift_count(&shift).is_none()
@@ -127,12 +133,6 @@ impl Selector<'_> {
                 }
             }
             return Cond::EQUAL;
-        }
-        for (word, bit) in [(a, b), (b, a)] {
-            if let Some(count) = self.count_of(bit, Op::Shl, 1) {
-                self.with_register(Bt, size, count, word, 0);
-                return Cond::ABOVE_OR_EQUAL;
-            }
         }
         let (a, b) = if self.can_fold(a, Test, size) { (b, a) } else { (a, b) };
         self.with_register(Test, size, a, b, 0);

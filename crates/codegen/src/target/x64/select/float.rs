@@ -19,7 +19,7 @@ impl Family {
 
 pub(super) const ADD: Family = Family([Addss, Addsd, Addps, Addpd]);
 pub(super) const SUB: Family = Family([Subss, Subsd, Subps, Subpd]);
-const MUL: Family = Family([Mulss, Mulsd, Mulps, Mulpd]);
+pub(super) const MUL: Family = Family([Mulss, Mulsd, Mulps, Mulpd]);
 const DIV: Family = Family([Divss, Divsd, Divps, Divpd]);
 /// `a < b ? a : b`.
 pub(super) const MIN: Family = Family([Minss, Minsd, Minps, Minpd]);

@@ -52,7 +52,7 @@ impl Selector<'_> {
             Op::Ctz => self.scan(Bsf, shape, a, bits),
             Op::MaskUExtend => self.get(a),
             Op::Wrap if self.func.possible_bits(a, Shape::I64) >> 32 == 0 => self.get(a),
-            Op::Wrap => self.unary(Mov, 4, a),
+            Op::Wrap => self.low_word(a),
             Op::UExtend if inst.source() == Shape::I32 => self.get(a),
             Op::UExtend => self.unary(if inst.source().lane == Lane::I8 { Movzx8 } else { Movzx16 }, 4, a),
             Op::SExtend => {
@@ -67,6 +67,25 @@ impl Selector<'_> {
         match self.immediate(b, size) {
             Some(imm) => self.modify(with_immediate, size, a, imm),
             None => self.binary(with_register, size, a, b),
+        }
+    }
+
+    /// The lower half of an `i64`. A 32-bit instruction computes just that, so no move need follow it.
+    pub(super) fn low_word(&mut self, value: Value) -> VReg {
+        let reads_memory = |inst: &ir::Inst| inst.operands().iter().any(|&operand| self.can_fold(operand, Add, 8));
+        match self
+            .local(value)
+            .filter(|inst| self.has_one_use(value) && inst.shape == Shape::I64 && !reads_memory(inst))
+        {
+            Some(add) if add.op == Op::Add => {
+                let address = self.sum_address(Origin::Zero, self.sum(&add), 4);
+                self.unary(Lea, 4, address)
+            }
+            Some(ir::Inst { op: Op::Sub, args: [a, b, _], .. }) => self.binary(Sub, 4, a, b),
+            Some(ir::Inst { op: Op::Mul, args: [a, b, _], .. }) if self.immediate(b, 4).is_none() => {
+                self.binary(Imul, 4, a, b)
+            }
+            _ => self.unary(Mov, 4, value),
         }
     }
 

@@ -27,6 +27,12 @@ impl Selector<'_> {
     pub(super) fn select_mask(&mut self, inst: &Inst) -> VReg {
         let ([a, b, _], shape, size) = (inst.args, inst.shape, size_of(inst.shape));
         match inst.op {
+            // As many steps as a complement, and no constant.
+            Op::ICmp if matches!(inst.int_cond(), IntCond::SLe | IntCond::SGe) && shape.lane == Lane::I16 => {
+                let a = self.get(a);
+                let extreme = self.binary(if inst.int_cond() == IntCond::SLe { Pminsw } else { Pmaxsw }, size, a, b);
+                self.binary(Pcmpeqw, size, extreme, a)
+            }
             Op::ICmp => match self.compare_lanes(inst) {
                 Mask { lanes, inverted: true } => self.complement(size, lanes),
                 Mask { lanes, .. } => lanes,
@@ -87,11 +93,16 @@ impl Selector<'_> {
     fn signs(&mut self, value: Value, word_signs: bool) -> Mask {
         match self.local(value) {
             Some(compare @ Inst { op: Op::ICmp, shape, args: [lanes, bound, _], .. })
-                if compare.int_cond() == IntCond::SLt
-                    && self.is_zero(bound)
-                    && (word_signs || shape.lane != Lane::I16) =>
+                if word_signs || shape.lane != Lane::I16 =>
             {
-                Mask { lanes: self.get(lanes), inverted: false }
+                match (compare.int_cond(), self.func.uniform_constant(bound, shape).map(|bits| shape.lane.signed(bits)))
+                {
+                    (IntCond::SLt, Some(0)) => Mask { lanes: self.get(lanes), inverted: false },
+                    (IntCond::SGe, Some(0)) | (IntCond::SGt, Some(-1)) => {
+                        Mask { lanes: self.get(lanes), inverted: true }
+                    }
+                    _ => self.mask(value),
+                }
             }
             _ => self.mask(value),
         }

@@ -66,9 +66,10 @@ impl Selector<'_> {
             let opcode = if size == 16 { Extract128 } else { Extract256 };
             return self.with_register(opcode, 2 * size, half.args[0], address, 1);
         }
-        let is_whole_lane = |extract: &Inst| extract.shape.bytes() == 16 && extract.shape.lane.bytes() == shape.bytes();
-        match self.sole(value, Op::Extract).filter(is_whole_lane) {
-            Some(Inst { args: [vector, ..], imm: lane, .. }) => {
+        let is_in_lane = |extract: &Inst| extract.shape.bytes() == 16 && extract.shape.lane.bytes() >= shape.bytes();
+        match self.sole(value, Op::Extract).filter(is_in_lane) {
+            Some(Inst { shape: lanes, args: [vector, ..], imm, .. }) => {
+                let lane = imm as usize * lanes.lane.bytes() / shape.bytes();
                 let opcode = match (size, lane) {
                     (4, 0) => MovssStore,
                     (8, 0) => MovsdStore,

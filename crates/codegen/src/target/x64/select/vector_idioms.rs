@@ -1,12 +1,14 @@
 //! Vector instructions that wasm spells in several operations.
 
+use super::convert::{TWO_TO_31, extension};
+use super::float::{EQUAL, MUL};
 use super::{Selector, size_of};
 use crate::ir::idioms::{Narrow, Weights};
 use crate::ir::ranges::Range;
 use crate::ir::{Inst, Lane, Op, Shape, Value};
 use crate::machine::code::{Operand, VReg};
 use crate::target::x64::features::Feature;
-use crate::target::x64::table::Opcode::*;
+use crate::target::x64::table::Opcode::{self, *};
 
 impl Selector<'_> {
     pub(super) fn select_vector_idiom(&mut self, inst: &Inst) -> Option<VReg> {
@@ -27,13 +29,36 @@ impl Selector<'_> {
             (Op::Add | Op::SAddSat, Lane::I16) if self.has(Feature::Ssse3) => self.sum_byte_products(inst),
             (Op::Add | Op::UShr, Lane::I64) => self.sum_bytes(inst),
             (Op::Mul, Lane::I32 | Lane::I64) => self.multiply_halves(inst),
-            (Op::FAdd, _) => [(a, b), (b, a)]
-                .into_iter()
-                .find_map(|(a, b)| self.alternate(shape, a, self.negated_lanes(shape, b, 0)?)),
-            (Op::FSub, _) => self.alternate(shape, a, self.negated_lanes(shape, b, 1)?),
+            (Op::FAdd, _) => self.add_alternately(shape, a, b, 0).or_else(|| self.add_alternately(shape, b, a, 0)),
+            (Op::FSub, _) => self.add_alternately(shape, a, b, 1),
+            (Op::SExtend | Op::UExtend, _) => self.extend_twice(inst),
+            (Op::FloatToUSat | Op::FloatToSSat, _) => self.truncate_small(inst),
             (Op::Shuffle, _) => self.mix_sums_and_differences(inst),
             _ => None,
         }
+    }
+
+    fn extend_twice(&mut self, outer: &Inst) -> Option<VReg> {
+        let inner = self.sole(outer.args[0], outer.op).or_else(|| self.sole(outer.args[0], Op::UExtend))?;
+        let line = extension(inner.op == Op::SExtend, outer.shape.lane, inner.source().lane);
+        (inner.shape == outer.source() && self.has(Feature::Sse41))
+            .then(|| self.unary(line, size_of(outer.shape), inner.args[0]))
+    }
+
+    /// Floats that are known to be small enough cannot overflow upwards.
+    fn truncate_small(&mut self, cast: &Inst) -> Option<VReg> {
+        let (a, from, size) = (cast.args[0], cast.source(), size_of(cast.shape));
+        self.func.float_ceiling(a, from).filter(|&ceiling| ceiling < TWO_TO_31 && from.lane == Lane::F32)?;
+        let number = if cast.op == Op::FloatToUSat {
+            self.clamp(from, a, None)
+        } else if size <= 32 && !self.has(Feature::Avx512) {
+            let a = self.get(a);
+            let is_number = self.binary_imm(Cmpps, size, a, a, EQUAL);
+            self.binary(Andps, size, is_number, a)
+        } else {
+            return None;
+        };
+        Some(self.unary(Cvttps2dq, size, number))
     }
 
     /// `pmaddubsw` multiplies unsigned by signed bytes, and adds neighbours with saturation.
@@ -74,10 +99,9 @@ impl Selector<'_> {
         let func = self.func;
         let (factors @ [Narrow { source: a, signed }, Narrow { source: b, .. }], high) =
             func.extended_product(product)?;
-        // An extension that is needed anyway, or is part of a load, costs nothing.
+        // An extension that is needed anyway, or is part of a load or of another extension, costs nothing.
         let reads = if product.args[0] == product.args[1] { 2 } else { 1 };
-        let is_free =
-            |&half: &Value| self.use_count(half) != reads || self.def(self.def(half).args[0]).op == Op::Insert;
+        let is_free = |&half: &Value| self.use_count(half) != reads || self.absorbs_extension(self.def(half).args[0]);
         let other_half = self.wanted_by_product();
         let lacks_line = product.shape.lane == Lane::I64 && signed && !self.has(Feature::Sse41);
         if lacks_line || other_half.is_none() && product.operands().iter().any(is_free) {
@@ -110,6 +134,25 @@ impl Selector<'_> {
         Some(self.binary(own, 16, lower, upper))
     }
 
+    fn absorbs_extension(&self, source: Value) -> bool {
+        matches!(self.def(source).op, Op::Insert | Op::SExtend | Op::UExtend) && self.has_one_use(source)
+    }
+
+    /// A sum or difference with a `term` whose even (0) or odd (1) lanes are negated, or a factor of which has them so.
+    fn add_alternately(&mut self, shape: Shape, a: Value, term: Value, odd: usize) -> Option<VReg> {
+        let line = self.alternating_line(shape)?;
+        if let Some(b) = self.negated_lanes(shape, term, odd) {
+            return Some(self.binary(line, size_of(shape), a, b));
+        }
+        let [x, y, _] = self.sole(term, Op::FMul).filter(|product| product.shape == shape)?.args;
+        let plain = |(x, y): (Value, Value)| {
+            Some((x, self.negated_lanes(shape, y, odd).filter(|_| self.sole(y, Op::Xor).is_some())?))
+        };
+        let (x, y) = [(x, y), (y, x)].into_iter().find_map(plain)?;
+        let product = self.binary(MUL.of(shape), size_of(shape), x, y);
+        Some(self.binary(line, size_of(shape), a, product))
+    }
+
     /// The vector of which `value` is a copy with the even (0) or the odd (1) lanes negated.
     fn negated_lanes(&self, shape: Shape, value: Value, odd: usize) -> Option<Value> {
         let (inst, sign) = (self.def(value), 1 << (shape.lane.bits() - 1));
@@ -131,13 +174,13 @@ impl Selector<'_> {
         let sum = self.sole(shuffle.args[1 - side], Op::FAdd).filter(|sum| sum.shape == shape)?;
         let count = 16 / shape.lane.bytes();
         let alternates = self.func.shuffle_takes(shuffle, shape.lane.bytes(), count, |n| n + (n + side) % 2 * count);
-        (alternates && [[a, b], [b, a]].iter().any(|terms| terms == sum.operands()))
-            .then(|| self.alternate(shape, a, b))?
+        let line = self.alternating_line(shape).filter(|_| alternates)?;
+        [[a, b], [b, a]].iter().any(|terms| terms == sum.operands()).then(|| self.binary(line, size_of(shape), a, b))
     }
 
-    /// `a - b` in the even lanes and `a + b` in the odd. AVX-512 has no such instruction.
-    fn alternate(&mut self, shape: Shape, a: Value, b: Value) -> Option<VReg> {
+    /// The line for `a - b` in the even lanes and `a + b` in the odd. AVX-512 has none.
+    fn alternating_line(&self, shape: Shape) -> Option<Opcode> {
         let line = if shape.lane == Lane::F32 { Addsubps } else { Addsubpd };
-        (self.has(Feature::Sse3) && shape.bytes() <= 32).then(|| self.binary(line, size_of(shape), a, b))
+        (self.has(Feature::Sse3) && shape.bytes() <= 32).then_some(line)
     }
 }

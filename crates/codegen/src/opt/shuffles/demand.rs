@@ -54,9 +54,10 @@ pub(super) fn of_operands(func: &Function, inst: &Inst, wanted: ByteSet) -> [Byt
             [moved(wanted, lane, count / 8) | moved(wanted, lane, count.div_ceil(8)) | signs; 3]
         }
         Abs | SMin | UMin | SMax | UMax | SAddSat | UAddSat | SSubSat | USubSat | UAverage | Q15Mul | Q15MulRelaxed
-        | SAddPairs | UAddPairs | Dot | DotRelaxed | Popcnt | FAdd | FSub | FMul | FDiv | FMulAdd | FNegMulAdd
-        | FMin | FMax | FPseudoMin | FPseudoMax | FNeg | FAbs | FSqrt | FCeil | FFloor | FTrunc | FNearest | ICmp
-        | FCmp | MaskAnd | MaskOr | MaskXor | MaskNot | MaskSExtend | MaskUExtend | MaskTruncate => [whole; 3],
+        | SMulHigh | UMulHigh | SAddPairs | UAddPairs | Dot | DotRelaxed | Popcnt | FAdd | FSub | FMul | FDiv
+        | FMulAdd | FNegMulAdd | FMin | FMax | FPseudoMin | FPseudoMax | FNeg | FAbs | FSqrt | FCeil | FFloor
+        | FTrunc | FNearest | ICmp | FCmp | MaskAnd | MaskOr | MaskXor | MaskNot | MaskSExtend | MaskUExtend
+        | MaskTruncate => [whole; 3],
         SExtendHigh | UExtendHigh => [source_lanes(lane / 2, inst.shape.lanes() as isize); 3],
         SExtend | UExtend | SToFloat | UToFloat | FloatToSSat | FloatToUSat | FloatToSRelaxed | FConvert => {
             [source_lanes(inst.source().lane.bytes(), 0); 3]

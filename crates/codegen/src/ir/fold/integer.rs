@@ -121,10 +121,8 @@ impl Builder {
         let stored = self.def(inst.args[1]);
         let ones = inst.shape.lane.ones();
         match stored.op {
-            Op::And if matches!(inst.shape, Shape::I8 | Shape::I16) => {
-                if self.func.constant(stored.args[1])? & ones == ones {
-                    inst.args[1] = stored.args[0];
-                }
+            Op::And if inst.shape.bytes() < 4 && self.func.constant(stored.args[1])? & ones == ones => {
+                inst.args[1] = stored.args[0];
             }
             Op::Bitcast if inst.shape.bytes() == stored.shape.bytes() => {
                 (inst.shape, inst.args[1]) = (stored.source(), stored.args[0]);

@@ -93,3 +93,28 @@ fn objdump_shows_named_functions_of_vector_instructions() {
 fn an_artefact_for_a_newer_cpu_is_compiled_again() {
     assert_eq!(compiled("x86-64-v3").on_nehalem(["run", "out"]).success(), PICTURE);
 }
+
+#[test]
+fn remarks_say_what_became_of_each_vector_loop() {
+    let module = r#"(module (memory 1) (func $kernel (param $at i32) (param $n i32) (result v128) (local $sum v128)
+      (loop $square
+        (v128.store (local.get $at) (f32x4.mul (v128.load (local.get $at)) (v128.load (local.get $at))))
+        (br_if $square (local.tee $at (i32.sub (local.get $at) (i32.const 16)))))
+      (loop $scalar (br_if $scalar (local.tee $at (i32.load (local.get $at)))))
+      (loop $add
+        (local.set $sum (f32x4.add (local.get $sum) (v128.load (local.get $n))))
+        (br_if $add (local.tee $n (i32.sub (local.get $n) (i32.const 16)))))
+      (local.get $sum)))"#;
+    let folder = Folder::with("m.wat", module);
+    let compile = |options: &[&str]| folder.laneway(["compile", "m.wat", "-o", "out"].iter().chain(options));
+    let remarks = compile(&["--remarks", "--target", "x86-64-v4"]).success();
+    let [square, add] = remarks.lines().collect::<Vec<_>>()[..] else { panic!("{remarks}") };
+    assert!(square.starts_with("kernel: loop 1") && square.contains("widened to 512 bits, 4 iterations"), "{square}");
+    assert!(add.starts_with("kernel: loop 3") && add.contains("not widened") && add.contains("float sum"), "{add}");
+    assert!(compile(&["--remarks", "--target", "x86-64-v4,+prefer-256"]).success().contains("to 256 bits"));
+
+    let wide = folder.read("out");
+    compile(&["--target", "x86-64-v4,+prefer-256", "--no-widen"]).success();
+    assert!(folder.read("out").len() < wide.len());
+    compile(&["--remarks", "--target", "x86-64-v2"]).fails(1, &["x86-64-v2", "not widened"]);
+}

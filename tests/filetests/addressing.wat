@@ -54,12 +54,12 @@
 ;;     ret
 ;;
 ;; second_memory:
-;;     mov rax, [r14+0x30]
+;;     mov rax, [r14+0x28]
 ;;     mov eax, [rax+rdi+4]
 ;;     ret
 ;;
 ;; global:
-;;     add dword ptr [r14+0x18], 1
+;;     add dword ptr [r14+0x38], 1
 ;;     ret
 ;;
 ;; three_terms:

@@ -1,0 +1,316 @@
+//! Modules that are dense with vector expressions, shuffles, loops that may be widened, and live values.
+
+use std::fmt::Write;
+
+use arbitrary::Unstructured;
+
+use crate::grammar::{STATEMENTS, STEPS, templates};
+
+pub const DATA_BYTES: usize = 2048;
+/// At the start of the memory and at its end.
+pub const DATA_ADDRESSES: [usize; 2] = [0, 65536 - DATA_BYTES];
+/// Where the locals are written before the function returns.
+const RESULTS: usize = 8192;
+const SHAPES: [&str; 4] = ["i8x16", "i16x8", "i32x4", "i64x2"];
+const EDGES: [i64; 24] = [
+    0,
+    1,
+    -1,
+    2,
+    3,
+    7,
+    10,
+    15,
+    16,
+    127,
+    128,
+    255,
+    -128,
+    256,
+    0x4000,
+    0x7fff,
+    0x8000,
+    0xffff,
+    0x7fff_ffff,
+    0x8000_0000,
+    0xffff_ffff,
+    -7,
+    i64::MIN,
+    0x1234_5678_9abc_def1,
+];
+
+/// Random bytes, between runs of the lanes at which operations go wrong.
+pub fn data() -> Vec<u8> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let word = |_| match rng.u8(..6) {
+        0 => (EDGES[rng.usize(..EDGES.len())] as u32).to_le_bytes(),
+        1 => [0; 4].map(|_: u8| [0, 0x80, 0x7f, 0xff][rng.usize(..4)]),
+        2 => (rng.i16(..) as f32 / 8.0).to_le_bytes(),
+        _ => rng.u32(..).to_le_bytes(),
+    };
+    (0..DATA_BYTES / 4).flat_map(word).collect()
+}
+
+struct Writer<'a, 'b> {
+    entropy: &'a mut Unstructured<'b>,
+    text: String,
+    vectors: usize,
+    scalars: usize,
+    /// Addresses are the loop's pointers, and `@` stands for the offset of an unrolled copy.
+    in_loop: bool,
+}
+
+/// What stays the same throughout one template.
+#[derive(Default)]
+struct Bindings {
+    shape: usize,
+    chosen: [Option<usize>; 10],
+}
+
+/// The choices of a `{a|b}` that starts `text`, and what follows it.
+fn choices(text: &str) -> (Vec<&str>, &str) {
+    let (mut choices, mut depth, mut start) = (Vec::new(), 0, 0);
+    for (at, character) in text.char_indices() {
+        depth += i32::from(character == '{') - i32::from(character == '}');
+        if depth < 0 || depth == 0 && character == '|' {
+            choices.push(&text[std::mem::replace(&mut start, at + 1)..at]);
+        }
+        if depth < 0 {
+            break;
+        }
+    }
+    (choices, &text[start..])
+}
+
+impl Writer<'_, '_> {
+    fn below(&mut self, limit: usize) -> usize {
+        self.entropy.choose_index(limit).unwrap_or(0)
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())]
+    }
+
+    fn put(&mut self, text: std::fmt::Arguments) {
+        _ = self.text.write_fmt(text);
+    }
+
+    fn template(&mut self, template: &str, depth: usize) {
+        let (shapes, body) = template.split_once(": ").unwrap_or(("i8x16", template));
+        let shape = self.pick(&shapes.split(' ').collect::<Vec<_>>());
+        let shape = SHAPES.iter().position(|&known| known == shape).unwrap_or(0);
+        self.expand(body, &mut Bindings { shape, ..Bindings::default() }, depth);
+    }
+
+    fn bound(&mut self, bindings: &mut Bindings, slot: usize, limit: usize) -> usize {
+        *bindings.chosen[slot].get_or_insert_with(|| self.below(limit))
+    }
+
+    fn expand(&mut self, mut rest: &str, bindings: &mut Bindings, depth: usize) {
+        while let Some(at) = rest.find(['{', '$', 'S', 'W', 'U']) {
+            self.text.push_str(&rest[..at]);
+            let (mark, after) = (rest.as_bytes()[at], &rest[at + 1..]);
+            rest = after;
+            match (mark, after.as_bytes()) {
+                (b'{', _) => {
+                    let choices;
+                    (choices, rest) = self::choices(after);
+                    let choice = self.pick(&choices);
+                    self.expand(choice, bindings, depth);
+                }
+                (b'S' | b'W', _) => self.text.push_str(SHAPES[bindings.shape + usize::from(mark == b'W')]),
+                (b'U', _) => {
+                    let sign = ['s', 'u'][self.bound(bindings, 0, 2)];
+                    self.text.push(sign);
+                }
+                // A longer word is a name in the module.
+                (_, [_, next, ..]) if next.is_ascii_lowercase() => self.text.push('$'),
+                _ => {
+                    rest = &after[1..];
+                    self.variable(after.as_bytes()[0].into(), bindings, depth);
+                }
+            }
+        }
+        self.text.push_str(rest);
+    }
+
+    fn variable(&mut self, name: char, bindings: &mut Bindings, depth: usize) {
+        let (lanes, vectors, scalars) = (16 >> bindings.shape, self.vectors, self.scalars);
+        let text = match name {
+            'x' | 'y' => format!("(local.get $v{})", self.bound(bindings, 1 + usize::from(name == 'y'), vectors)),
+            'p' | 'q' => format!("(local.get $i{})", self.bound(bindings, 3 + usize::from(name == 'q'), scalars)),
+            'P' | 'Q' => format!("(local.get $l{})", self.bound(bindings, 5 + usize::from(name == 'Q'), scalars)),
+            'X' => format!("$v{}", self.below(vectors)),
+            'I' => format!("$i{}", self.below(scalars)),
+            'J' => format!("$l{}", self.below(scalars)),
+            'A' => format!("$sum{}", ["0", "1", "#"][self.bound(bindings, 7, 3)]),
+            'n' => [1, 8, 7, 16, 15, 31, 3, 24, 32, 63, 0, 12][self.bound(bindings, 8, 12)].to_string(),
+            'k' => (self.pick(&EDGES) as i32).to_string(),
+            'K' => self.pick(&EDGES).to_string(),
+            'L' => self.below(lanes).to_string(),
+            'm' => self.mask(),
+            'C' => format!(
+                "(v128.const i8x16{})",
+                (0..16).map(|_| format!(" {}", self.below(256) >> self.below(5))).collect::<String>()
+            ),
+            'c' => {
+                let lane = self.pick(&EDGES) as u64 & u64::MAX >> (64 - 128 / lanes);
+                format!("(v128.const {}{})", SHAPES[bindings.shape], format!(" {lane}").repeat(lanes))
+            }
+            'o' if self.in_loop => "offset=@".into(),
+            'o' => format!("offset={}", self.pick(&[0, 0, 16, 1, 32, 4, 48, 300, 1500])),
+            'a' if self.in_loop => format!(
+                "(i32.add (local.get $at{}) (i32.const {}))",
+                self.below(3),
+                self.pick(&[0, 0, 0, 0, 4, 16, -16])
+            ),
+            'a' => match self.below(40) {
+                0..10 => format!("(i32.const {})", 4 * self.below(100)),
+                10..30 => format!("(local.get $at{})", self.below(3)),
+                30..39 => format!("(i32.and (local.get $i{}) (i32.const 511))", self.below(scalars)),
+                _ => format!("(i32.add (local.get $at0) (i32.const {}))", self.pick(&[-64, 65000, -1000])),
+            },
+            kind => {
+                let (templates, leaves) = templates(kind);
+                let template = self.pick(&templates[..if depth == 0 { leaves } else { templates.len() }]);
+                return self.template(template, depth.saturating_sub(1));
+            }
+        };
+        self.text.push_str(&text);
+    }
+
+    fn mask(&mut self) -> String {
+        let (size, style, start) = (1 << self.below(4), self.below(8), self.below(32));
+        let count = 16 / size;
+        let mut lane = |n: usize| match style {
+            0 => n + start,
+            1 => n / 2 + n % 2 * count + start % 2 * count / 2,
+            2 => 2 * n + start % 2,
+            3 => n + count * self.below(2),
+            4 => n ^ start,
+            5 if n >= count / 2 => 0,
+            6 => start,
+            _ => self.below(32),
+        } % (2 * count);
+        (0..count)
+            .map(&mut lane)
+            .flat_map(|lane| (0..size).map(move |byte| format!(" {}", lane * size + byte)))
+            .collect()
+    }
+
+    fn statements(&mut self, nesting: usize, may_call: bool) {
+        for _ in 0..=self.below(12 >> nesting) {
+            match self.below(16) {
+                11 if nesting < 2 => {
+                    self.template("(if $i (then", 2);
+                    self.statements(nesting + 1, may_call);
+                    self.text.push_str(") (else");
+                    self.statements(nesting + 1, may_call);
+                    self.text.push_str("))");
+                }
+                12 if nesting < 2 => {
+                    self.put(format_args!("(local.set $turns{nesting} (i32.const 3)) (loop"));
+                    self.statements(nesting + 1, may_call);
+                    self.put(format_args!(
+                        "(br_if 0 (local.tee $turns{nesting} (i32.sub (local.get $turns{nesting}) (i32.const 1)))))"
+                    ));
+                }
+                13 if may_call => {
+                    self.template("(call $helper $i $l $v $v $x $y $v $v $v $v $v $v) (local.set $X) (local.set $I)", 0)
+                }
+                14 | 15 => self.vector_loop(),
+                _ => {
+                    let (statement, depth) = (self.pick(STATEMENTS), 1 + self.below(4));
+                    self.template(statement, depth);
+                }
+            }
+            self.text.push('\n');
+        }
+    }
+
+    fn vector_loop(&mut self) {
+        let (copies, width, trips) = (self.pick(&[1, 1, 2, 4]), self.pick(&[16, 16, 16, 8, 4, 12]), 1 + self.below(40));
+        let step = (copies * width) as i32 * self.pick(&[1, 1, 1, -1]);
+        let first = 64 + 4 * self.below(16) as i32 - (step * trips as i32).min(0);
+        for pointer in 0..3 {
+            let near_end = 65536 - (step * trips as i32).max(0) + 40 - self.below(200) as i32;
+            let near_first = first + self.below(161) as i32 - 80;
+            let start = self.pick(&[first, first, 700 + first, 4000 + first, 4000 + first, 700, near_first, near_end]);
+            self.put(format_args!("(local.set $at{pointer} (i32.add (local.get $zero) (i32.const {start})))"));
+        }
+        self.put(format_args!("(local.set $left (i32.const {trips})) (block $done (loop\n"));
+        self.in_loop = true;
+        for _ in 0..=self.below(3) {
+            let (start, step, depth) = (self.text.len(), self.pick(STEPS), self.below(4));
+            self.template(step, depth);
+            let written = self.text.split_off(start);
+            for copy in 0..copies {
+                self.text += &written.replace('@', &(copy * width).to_string()).replace('#', &copy.to_string());
+            }
+        }
+        self.in_loop = false;
+        for pointer in 0..3 {
+            self.put(format_args!("(local.set $at{pointer} (i32.add (local.get $at{pointer}) (i32.const {step})))"));
+        }
+        self.text += "(br_if 0 (local.tee $left (i32.sub (local.get $left) (i32.const 1))))))";
+        self.text += "(local.set $i0 (i32.add (local.get $i0) (local.get $at1)))";
+        self.point_at_data();
+    }
+
+    fn point_at_data(&mut self) {
+        for pointer in 0..3 {
+            self.put(format_args!(
+                "(local.set $at{pointer} (i32.add (local.get $zero) (i32.const {})))",
+                64 + 80 * pointer
+            ));
+        }
+    }
+
+    /// The locals, the statements, and stores that keep every local alive to the end.
+    fn body(&mut self, is_main: bool) {
+        (self.vectors, self.scalars) = (self.pick(&[2, 3, 6, 14, 20, 40]), self.pick(&[1, 2, 4, 12]));
+        let vectors: Vec<String> =
+            (0..self.vectors).map(|n| format!("$v{n}")).chain((0..4).map(|n| format!("$sum{n}"))).collect();
+        let scalars = (0..self.scalars).flat_map(|n| [(format!("$i{n}"), "i32"), (format!("$l{n}"), "i64")]);
+        let locals: Vec<(String, &str)> = vectors.into_iter().map(|name| (name, "v128")).chain(scalars).collect();
+        locals.iter().for_each(|(name, ty)| self.put(format_args!("(local {name} {ty})")));
+        for name in ["zero", "at0", "at1", "at2", "left", "turns0", "turns1", "ti"] {
+            self.put(format_args!("(local ${name} i32)"));
+        }
+        // A zero that the compiler cannot know.
+        self.text += "(local $tv v128) (local.set $zero (i32.load (i32.const 30000)))\n";
+        self.point_at_data();
+        for (number, (name, ty)) in locals.iter().enumerate() {
+            self.put(format_args!(
+                "(local.set {name} ({ty}.load offset={} (i32.and (local.get 0) (i32.const 508))))",
+                20 * number
+            ));
+        }
+        self.text += if is_main {
+            "(local.set $i0 (local.get 1)) (local.set $l0 (local.get 2))\n"
+        } else {
+            "(local.set $l0 (local.get 1)) (local.set $v0 (v128.xor (local.get 2) (local.get 11))) (local.set $v1 (i8x16.sub (local.get 9) (local.get 10)))\n"
+        };
+        self.statements(usize::from(!is_main), is_main);
+        for (number, (name, ty)) in locals.iter().enumerate().filter(|_| is_main) {
+            self.put(format_args!("({ty}.store (i32.const {}) (local.get {name}))", RESULTS + 16 * number));
+        }
+    }
+}
+
+pub fn module(entropy: &mut Unstructured) -> Vec<u8> {
+    let mut writer = Writer { entropy, text: String::new(), vectors: 0, scalars: 0, in_loop: false };
+    writer.text += "(module (memory (export \"memory\") 1) (func (export \"main\") (param i32 i32 i64) (result i32)";
+    writer.body(true);
+    writer.text += "(local.get $i0))";
+    if writer.text.contains("$helper") {
+        writer.put(format_args!("(func $helper (param i32 i64{}) (result i32 v128)", " v128".repeat(10)));
+        writer.body(false);
+        writer.text += "(local.get $i0) (local.get $v0))";
+    }
+    static DATA: std::sync::LazyLock<String> =
+        std::sync::LazyLock::new(|| data().iter().map(|byte| format!("\\{byte:02x}")).collect());
+    DATA_ADDRESSES.into_iter().for_each(|at| writer.put(format_args!("(data (i32.const {at}) \"{}\")", *DATA)));
+    writer.text.push(')');
+    wat::parse_str(&writer.text).unwrap_or_else(|error| panic!("{error}"))
+}

@@ -1,0 +1,70 @@
+//! Runs a module as machine code.
+
+use anyhow::Result;
+use laneway::{Engine, Error, Extern, Instance, Module, Store, TrapCode, Val, ValType};
+
+use crate::Case;
+use crate::outcome::{CALLS, Call, Outcome, Value, arguments};
+
+fn value(val: &Val) -> Value {
+    let bits = match *val {
+        Val::I32(bits) => (bits as u32).into(),
+        Val::I64(bits) => (bits as u64).into(),
+        Val::F32(bits) => bits.into(),
+        Val::F64(bits) => bits.into(),
+        Val::V128(bits) => bits,
+        Val::FuncRef(target) => target.is_some().into(),
+        Val::ExternRef(target) => target.is_some().into(),
+    };
+    (val.ty(), bits)
+}
+
+fn val(&(ty, bits): &Value) -> Val {
+    match ty {
+        ValType::I32 => Val::I32(bits as i32),
+        ValType::I64 => Val::I64(bits as i64),
+        ValType::F32 => Val::F32(bits as u32),
+        ValType::F64 => Val::F64(bits as u64),
+        ValType::V128 => Val::V128(bits),
+        reference => Val::default_for(reference),
+    }
+}
+
+fn trapped<T>(result: laneway::Result<T>) -> Result<Result<T, TrapCode>> {
+    match result {
+        Err(Error::Trap(trap)) => Ok(Err(trap.code())),
+        other => Ok(Ok(other?)),
+    }
+}
+
+pub fn run(engine: &Engine, case: &Case) -> Result<Outcome> {
+    let (module, mut store) = (Module::from_binary(engine, &case.wasm)?, Store::new(engine, ()));
+    let instance = match trapped(Instance::new(&mut store, &module, &[]))? {
+        Ok(instance) => instance,
+        Err(trap) => return Ok(Outcome { failed_start: Some(trap), ..Outcome::default() }),
+    };
+    let mut exports: Vec<(String, Extern)> =
+        instance.exports(&store).map(|(name, export)| (name.into(), export)).collect();
+    exports.sort_by(|a, b| a.0.cmp(&b.0));
+    let (mut outcome, mut rng) = (Outcome::default(), fastrand::Rng::with_seed(case.seed));
+    for (name, export) in exports.iter().cycle().take(CALLS * exports.len()) {
+        let Extern::Func(func) = export else { continue };
+        let ty = func.ty(&store);
+        let (args, mut results) =
+            (arguments(&mut rng, ty.params().iter().copied()), vec![Val::I32(0); ty.results().len()]);
+        let returned = trapped(func.call(&mut store, &args.iter().map(val).collect::<Vec<_>>(), &mut results))?;
+        outcome.calls.push(Call {
+            name: name.clone(),
+            args,
+            results: returned.map(|()| results.iter().map(value).collect()),
+        });
+    }
+    for (name, export) in exports {
+        match export {
+            Extern::Global(global) => outcome.globals.push((name, value(&global.get(&store)))),
+            Extern::Memory(memory) => outcome.memories.push((name, memory.data(&store).to_vec())),
+            _ => {}
+        }
+    }
+    Ok(outcome)
+}

@@ -1,0 +1,70 @@
+//! The ways to run a module.
+
+mod compiled;
+mod interpreted;
+mod reference;
+
+use anyhow::Result;
+use laneway::{Config, Engine};
+
+pub use self::reference::run as reference;
+use crate::Case;
+use crate::outcome::Outcome;
+
+/// Each is tried if this CPU can run it. Widening is on unless the target says otherwise.
+const TARGETS: [&str; 12] = [
+    "native",
+    "native,-simd",
+    "native,+prefer-128",
+    "x86-64",
+    "x86-64-v2",
+    "x86-64-v3",
+    "x86-64-v4",
+    "x86-64-v4,+prefer-256",
+    "armv7",
+    "armv7,-neon",
+    "armv7,-neon,-d32",
+    "aarch64",
+];
+
+enum Way {
+    Compiled(Engine),
+    /// Through `laneway scalarize`, and then wasmi.
+    Scalarized,
+    Interpreted,
+}
+
+pub struct Subject {
+    pub name: &'static str,
+    way: Way,
+}
+
+impl Subject {
+    pub fn all() -> Vec<Subject> {
+        let compiled = |name: &'static str| {
+            let engine =
+                Engine::new(Config::new().target(name)).ok().filter(|engine| engine.check_runnable().is_ok())?;
+            Some(Subject { name, way: Way::Compiled(engine) })
+        };
+        let others = [("scalarized", Way::Scalarized), ("interpreted", Way::Interpreted)];
+        TARGETS.into_iter().filter_map(compiled).chain(others.map(|(name, way)| Subject { name, way })).collect()
+    }
+
+    pub fn can_run(&self, case: &Case) -> bool {
+        case.is_dense || !matches!(self.way, Way::Interpreted)
+    }
+
+    /// `None` if the outcome cannot be compared.
+    pub fn run(&self, case: &Case) -> Result<Option<Outcome>> {
+        match &self.way {
+            Way::Compiled(engine) => compiled::run(engine, case).map(Some),
+            Way::Interpreted => interpreted::run(case).map(Some),
+            Way::Scalarized => {
+                let scalarized = laneway_scalarize::scalarize(&case.wasm)?;
+                let outcome = reference(&Case { wasm: scalarized.wasm, ..*case })?;
+                // A notice tells of an export whose type has changed.
+                Ok(scalarized.notices.is_empty().then_some(outcome))
+            }
+        }
+    }
+}

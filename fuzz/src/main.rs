@@ -1,0 +1,130 @@
+//! The differential fuzzer. `README.md` says how to run it.
+
+mod dense;
+mod engines;
+mod grammar;
+mod outcome;
+mod script;
+mod shrink;
+mod smith;
+
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use arbitrary::Unstructured;
+use clap::Parser;
+
+use self::engines::Subject;
+use self::outcome::Outcome;
+
+const MAX_FINDINGS: usize = 5;
+
+/// Compares Laneway with wasmi and with its own interpreter, on generated modules
+#[derive(Parser)]
+struct Options {
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    from: u64,
+    /// How many modules to try
+    #[arg(long, default_value_t = 10_000)]
+    count: u64,
+    /// Stop after so many seconds
+    #[arg(long)]
+    seconds: Option<u64>,
+    /// Run each module in every way, and not in the one that its seed picks
+    #[arg(long)]
+    every_way: bool,
+    /// Where to write findings
+    #[arg(long, default_value = "target/findings")]
+    out: PathBuf,
+}
+
+/// A generated module. Its seed chooses the generator and the arguments; its entropy chooses the rest.
+pub struct Case {
+    pub wasm: Vec<u8>,
+    pub seed: u64,
+    /// Has nothing but functions and one memory, so that the interpreter can run it.
+    pub is_dense: bool,
+}
+
+impl Case {
+    fn new(seed: u64, entropy: &[u8]) -> Option<Case> {
+        let (mut entropy, is_dense) = (Unstructured::new(entropy), !seed.is_multiple_of(2));
+        let wasm = if is_dense { dense::module(&mut entropy) } else { smith::module(&mut entropy)? };
+        Some(Case { wasm, seed, is_dense })
+    }
+
+    /// How `subject` differs from what is expected, if it does.
+    fn difference(&self, subject: &Subject, expected: &Outcome) -> Option<String> {
+        match catch_unwind(AssertUnwindSafe(|| subject.run(self))) {
+            Ok(Ok(found)) => found.and_then(|found| expected.difference(&found)),
+            Ok(Err(error)) => Some(format!("{error:#}")),
+            Err(_) => Some("a panic".into()),
+        }
+    }
+}
+
+fn entropy(seed: u64) -> Vec<u8> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut bytes = vec![0; 200 << rng.usize(..5)];
+    rng.fill(&mut bytes);
+    bytes
+}
+
+/// The smallest module found that still shows a difference, as a script.
+fn report(seed: u64, subject: &Subject) -> Result<String> {
+    let finding = |entropy: &[u8]| {
+        let case = Case::new(seed, entropy)?;
+        let expected = engines::reference(&case).ok()?;
+        Some((case.difference(subject, &expected)?, case, expected))
+    };
+    let smallest = shrink::shrink(entropy(seed), |entropy| finding(entropy).map(|(_, case, _)| case.wasm.len()));
+    let Some((difference, case, expected)) = finding(&smallest) else {
+        anyhow::bail!("seed {seed} fails only at times")
+    };
+    let found = catch_unwind(AssertUnwindSafe(|| subject.run(&case))).ok().and_then(|found| found.ok()?);
+    script::write(&case, &format!("Seed {seed}, {}: {difference}", subject.name), &expected, found.as_ref())
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let (subjects, start) = (Subject::all(), Instant::now());
+    fs::create_dir_all(&options.out)?;
+    // Wrong code may end the process, or never end.
+    let note = options.out.join(format!("running-from-{}", options.from));
+    let running = File::create(&note)?;
+    let (mut modules, mut executed, mut findings) = (0, 0, 0);
+    for seed in options.from..options.from + options.count {
+        if findings >= MAX_FINDINGS || options.seconds.is_some_and(|limit| start.elapsed() > Duration::from_secs(limit))
+        {
+            break;
+        }
+        running.write_all_at(format!("{seed}\n").as_bytes(), 0)?;
+        let Some(case) = Case::new(seed, &entropy(seed)) else { continue };
+        let expected = engines::reference(&case)?;
+        modules += 1;
+        executed += u64::from(expected.has_returned());
+        let fitting: Vec<&Subject> = subjects.iter().filter(|subject| subject.can_run(&case)).collect();
+        let chosen =
+            if options.every_way { &fitting[..] } else { &fitting[(seed / 2) as usize % fitting.len()..][..1] };
+        if let Some(subject) = chosen.iter().find(|subject| case.difference(subject, &expected).is_some()) {
+            let (path, script) = (options.out.join(format!("{seed}.wast")), report(seed, subject)?);
+            fs::write(&path, &script)?;
+            eprintln!("{}: {}", path.display(), script.lines().next().unwrap_or_default());
+            findings += 1;
+        }
+    }
+    fs::remove_file(note)?;
+    let names: Vec<&str> = subjects.iter().map(|subject| subject.name).collect();
+    println!("Ways: {}", names.join("; "));
+    println!(
+        "{modules} modules, {executed} with a call that returned, {findings} differences, {:.0?}",
+        start.elapsed()
+    );
+    ensure!(findings == 0, "differences were found");
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! What running a module shows, in terms that all engines share.
+
+use fastrand::Rng;
+use laneway::{TrapCode, ValType};
+
+/// A reference is 0 if it is null, and else 1.
+pub type Value = (ValType, u128);
+
+#[derive(Debug, PartialEq)]
+pub struct Call {
+    pub name: String,
+    pub args: Vec<Value>,
+    pub results: Result<Vec<Value>, TrapCode>,
+}
+
+/// Exports are taken in the order of their names.
+#[derive(Default)]
+pub struct Outcome {
+    pub failed_start: Option<TrapCode>,
+    pub calls: Vec<Call>,
+    pub globals: Vec<(String, Value)>,
+    pub memories: Vec<(String, Vec<u8>)>,
+}
+
+/// How often each function is called.
+pub const CALLS: usize = 3;
+
+pub fn arguments(rng: &mut Rng, types: impl Iterator<Item = ValType>) -> Vec<Value> {
+    let argument = |ty| {
+        let bits = match rng.u8(..8) {
+            0 => [0, 1, u128::MAX, 0x8000_0000, 0x7fff_ffff, 1 << 63][rng.usize(..6)],
+            1..4 if ty != ValType::V128 => rng.u128(..100),
+            _ => rng.u128(..),
+        };
+        let mask = match ty {
+            ValType::I32 | ValType::F32 => u32::MAX.into(),
+            ValType::I64 | ValType::F64 => u64::MAX.into(),
+            ValType::V128 => u128::MAX,
+            _ => 0,
+        };
+        (ty, bits & mask)
+    };
+    types.map(argument).collect()
+}
+
+/// Engines word the traps of tables differently, and wasmi calls a float that is too large a bad conversion at times.
+fn kind(code: TrapCode) -> TrapCode {
+    match code {
+        TrapCode::UndefinedElement => TrapCode::TableOutOfBounds,
+        TrapCode::BadConversionToInteger => TrapCode::IntegerOverflow,
+        other => other,
+    }
+}
+
+impl Outcome {
+    /// Whether the module has done more than trap.
+    pub fn has_returned(&self) -> bool {
+        self.calls.iter().any(|call| call.results.is_ok())
+    }
+
+    /// How deep a stack goes is each engine's own choice.
+    fn is_open(&self) -> bool {
+        let exhausted = TrapCode::StackOverflow;
+        self.failed_start == Some(exhausted) || self.calls.iter().any(|call| call.results == Err(exhausted))
+    }
+
+    /// The memory's name, and the first address at which the two differ.
+    pub fn memory_difference(&self, other: &Outcome) -> Option<(usize, usize)> {
+        let mut pairs = self.memories.iter().zip(&other.memories).enumerate().filter(|(_, (a, b))| a != b);
+        pairs.next().map(|(memory, (a, b))| (memory, a.1.iter().zip(&b.1).take_while(|(a, b)| a == b).count()))
+    }
+
+    pub fn difference(&self, found: &Outcome) -> Option<String> {
+        if self.is_open() {
+            return None;
+        } else if self.failed_start.map(kind) != found.failed_start.map(kind) {
+            return Some(format!("instantiating should give {:?}, not {:?}", self.failed_start, found.failed_start));
+        }
+        let results = |call: &Call| call.results.clone().map_err(kind);
+        if let Some((expected, found)) = self.calls.iter().zip(&found.calls).find(|(a, b)| results(a) != results(b)) {
+            return Some(format!("{:?} should give {:x?}, not {:x?}", expected.name, expected.results, found.results));
+        } else if self.calls.len() != found.calls.len() || self.globals != found.globals {
+            return Some(format!("the globals should be {:x?}, not {:x?}", self.globals, found.globals));
+        }
+        self.memory_difference(found).map(|(memory, at)| format!("{:?} differs at {at}", self.memories[memory].0))
+    }
+}

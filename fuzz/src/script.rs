@@ -1,0 +1,63 @@
+//! Writes a finding as a script that `laneway wast` fails on.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use laneway::ValType;
+
+use crate::Case;
+use crate::outcome::{Outcome, Value};
+
+fn quoted(name: &str) -> String {
+    let escape =
+        |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).to_string() } else { format!("\\{byte:02x}") };
+    format!("\"{}\"", name.bytes().map(escape).collect::<String>())
+}
+
+fn constant(&(ty, bits): &Value) -> String {
+    let nan = |bits: u32, width: u32, value: u128| {
+        format!("{}nan:{:#x}", if value >> (width - 1) != 0 { "-" } else { "" }, value & ((1 << bits) - 1))
+    };
+    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits as u64));
+    match ty {
+        ValType::I32 | ValType::I64 => format!(" ({ty}.const {bits:#x})"),
+        ValType::F32 if single.is_nan() => format!(" (f32.const {})", nan(23, 32, bits)),
+        ValType::F64 if double.is_nan() => format!(" (f64.const {})", nan(52, 64, bits)),
+        ValType::F32 => format!(" (f32.const {single:e})"),
+        ValType::F64 => format!(" (f64.const {double:e})"),
+        ValType::V128 => format!(" (v128.const i64x2 {:#x} {:#x})", bits as u64, bits >> 64),
+        _ => {
+            let heap = ty.to_string().replace("ref", "");
+            if bits == 0 { format!(" (ref.null {heap})") } else { format!(" (ref.{heap})") }
+        }
+    }
+}
+
+pub fn write(case: &Case, title: &str, expected: &Outcome, found: Option<&Outcome>) -> Result<String> {
+    let (module, list) =
+        (wasmprinter::print_bytes(&case.wasm)?, |values: &[Value]| values.iter().map(constant).collect::<String>());
+    let mut script: String = title.lines().map(|line| format!(";; {line}\n")).collect();
+    match expected.failed_start {
+        Some(trap) => writeln!(script, "(assert_trap {module} \"{trap}\")")?,
+        None => writeln!(script, "{module}")?,
+    }
+    for call in &expected.calls {
+        let action = format!("(invoke {}{})", quoted(&call.name), list(&call.args));
+        match &call.results {
+            Ok(results) => writeln!(script, "(assert_return {action}{})", list(results))?,
+            Err(trap) => writeln!(script, "(assert_trap {action} \"{trap}\")")?,
+        }
+    }
+    for (name, value) in &expected.globals {
+        writeln!(script, "(assert_return (get {}){})", quoted(name), constant(value))?;
+    }
+    if let Some((memory, at)) = found.and_then(|found| expected.memory_difference(found))
+        && let (name, bytes) = &expected.memories[memory]
+        && let Some(byte) = bytes.get(at)
+    {
+        let peek = format!("(func (export \"byte\") (result i32) (i32.load8_u (i32.const {at})))");
+        writeln!(script, "(register \"m\")\n(module (import \"m\" {} (memory 0)) {peek})", quoted(name))?;
+        writeln!(script, "(assert_return (invoke \"byte\") (i32.const {byte}))")?;
+    }
+    Ok(script)
+}

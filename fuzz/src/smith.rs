@@ -1,0 +1,46 @@
+//! Modules from `wasm-smith`, with the features that Laneway has and whose results are determined.
+
+use arbitrary::Unstructured;
+use wasm_smith::{Config, Module};
+
+/// Iterations and calls, before the module traps.
+const FUEL: u32 = 300;
+
+pub fn module(entropy: &mut Unstructured) -> Option<Vec<u8>> {
+    let config = Config {
+        canonicalize_nans: true,
+        disallow_traps: entropy.ratio(2, 3).ok()?,
+        export_everything: true,
+        max_imports: 0,
+        min_types: 1,
+        max_types: 6,
+        min_funcs: 1,
+        max_funcs: 5,
+        max_globals: 5,
+        max_data_segments: 2,
+        max_element_segments: 2,
+        max_elements: 10,
+        max_instructions: 600,
+        min_memories: 1,
+        max_memories: 2,
+        max_memory32_bytes: 3 << 16,
+        memory_max_size_required: true,
+        max_tables: 2,
+        max_table_elements: 100,
+        table_max_size_required: true,
+        compact_imports_enabled: false,
+        custom_descriptors_enabled: false,
+        custom_page_sizes_enabled: false,
+        exceptions_enabled: false,
+        gc_enabled: false,
+        memory64_enabled: false,
+        relaxed_simd_enabled: false,
+        shared_everything_threads_enabled: false,
+        threads_enabled: false,
+        wide_arithmetic_enabled: false,
+        ..Config::default()
+    };
+    let mut module = Module::new(config, entropy).ok()?;
+    module.ensure_termination(FUEL).ok()?;
+    Some(module.to_bytes())
+}

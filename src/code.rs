@@ -19,20 +19,23 @@ pub struct CodeOptions {
 }
 
 impl CodeOptions {
+    pub fn config(&self) -> Config {
+        let mut config = Config::new();
+        config.target(&self.target).features(self.features.as_deref().unwrap_or_default()).widen(!self.no_widen);
+        config
+    }
+
     pub fn engine(&self, threads: Option<NonZeroUsize>) -> Result<Engine> {
-        let features = self.features.as_deref().unwrap_or_default();
-        Engine::new(
-            Config::new()
-                .target(&self.target)
-                .features(features)
-                .widen(!self.no_widen)
-                .threads(threads.map_or(0, NonZeroUsize::get)),
-        )
+        Engine::new(self.config().threads(threads.map_or(0, NonZeroUsize::get)))
     }
 
     pub fn engine_for_this_cpu(&self) -> Result<Engine> {
-        let engine = self.engine(None)?;
-        engine.check_runnable()?;
-        Ok(engine)
+        runnable_engine(&self.config())
     }
+}
+
+pub fn runnable_engine(config: &Config) -> Result<Engine> {
+    let engine = Engine::new(config)?;
+    engine.check_runnable()?;
+    Ok(engine)
 }

@@ -5,6 +5,7 @@ mod code;
 mod compile;
 mod input;
 mod invoke;
+mod limits;
 mod output;
 mod run;
 mod scalarize;

@@ -9,8 +9,9 @@ use laneway::{Engine, ExternType, FuncType, Linker, Module, Store, Val};
 use laneway_wasi::WasiCtx;
 
 use crate::cache::Cache;
-use crate::code::CodeOptions;
+use crate::code::{CodeOptions, runnable_engine};
 use crate::input::Input;
+use crate::limits::LimitOptions;
 use crate::{invoke, terminal};
 
 const COMMAND_ENTRY: &str = "_start";
@@ -27,6 +28,9 @@ pub struct Run {
     /// Let the guest read and write a folder, under the name GUEST if given
     #[arg(long = "dir", value_name = "HOST[::GUEST]")]
     dirs: Vec<String>,
+    /// As --dir, but only for reading
+    #[arg(long = "read-only-dir", value_name = "HOST[::GUEST]")]
+    read_only_dirs: Vec<String>,
     /// Set a variable for the guest; without a value, pass on the host's
     #[arg(long = "env", value_name = "NAME[=VALUE]")]
     variables: Vec<OsString>,
@@ -39,12 +43,16 @@ pub struct Run {
     /// A .wasm or .wat file or an artefact; everything after it goes to the guest
     #[arg(value_name = "FILE", required = true, trailing_var_arg = true)]
     file_and_args: Vec<OsString>,
+    #[command(flatten)]
+    limits: LimitOptions,
 }
 
 impl Run {
     pub fn execute(self) -> Result<()> {
         let (path, args) = (Path::new(&self.file_and_args[0]), &self.file_and_args[1..]);
-        let engine = self.code.engine_for_this_cpu()?;
+        let mut config = self.code.config();
+        self.limits.apply(&mut config);
+        let engine = runnable_engine(&config)?;
         // The process ends with the guest, and the kernel frees it all faster than unmapping each part would.
         let store = Box::leak(Box::new(Store::new(&engine, self.wasi(path, args)?)));
         let cache = if self.no_cache { None } else { Cache::open(&engine, &self.code)? };
@@ -73,9 +81,12 @@ impl Run {
     fn wasi(&self, path: &Path, args: &[OsString]) -> Result<WasiCtx> {
         let program = path.file_name().unwrap_or(path.as_os_str());
         let mut wasi = WasiCtx::builder().inherit_stdio().args([program]).args(args);
-        for dir in &self.dirs {
+        for (dir, may_write) in
+            self.dirs.iter().map(|dir| (dir, true)).chain(self.read_only_dirs.iter().map(|dir| (dir, false)))
+        {
             let (host, guest) = dir.split_once("::").unwrap_or((dir, dir));
-            wasi = wasi.dir(host, guest).with_context(|| format!("cannot grant the folder {host}"))?;
+            let granted = if may_write { wasi.dir(host, guest) } else { wasi.read_only_dir(host, guest) };
+            wasi = granted.with_context(|| format!("cannot grant the folder {host}"))?;
         }
         for variable in &self.variables {
             let mut parts = variable.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);

@@ -230,7 +230,7 @@ impl Writer<'_, '_> {
 
     fn vector_loop(&mut self) {
         let (copies, width, trips) = (self.pick(&[1, 1, 2, 4]), self.pick(&[16, 16, 16, 8, 4, 12]), 1 + self.below(40));
-        let step = (copies * width) as i32 * self.pick(&[1, 1, 1, -1]);
+        let step = copies * width * self.pick(&[1, 1, 1, -1]);
         let first = 64 + 4 * self.below(16) as i32 - (step * trips as i32).min(0);
         for pointer in 0..3 {
             let near_end = 65536 - (step * trips as i32).max(0) + 40 - self.below(200) as i32;

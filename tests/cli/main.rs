@@ -5,6 +5,7 @@
 mod bad_input;
 mod cache;
 mod compile;
+mod limits;
 mod run;
 mod scalarize;
 mod shuffle;

@@ -1,13 +1,15 @@
 //! Calls from the host into guests, and how they end early: by a trap, a host's error or a host's panic.
 
 use crate::code::Code;
-use crate::os::{self, Fault, GuestStack, Position, Registers};
+use crate::os::{self, Fault, GuestStack, Position, Registers, Timer};
 use crate::store::{StoreCore, StoreInner};
 use crate::trap::MAX_FRAMES;
 use crate::{Error, Frame, Func, Module, Result, Trap, TrapCode};
 use std::any::Any;
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, compiler_fence};
 
 thread_local! {
     /// The thread's innermost activation, or null.
@@ -15,6 +17,28 @@ thread_local! {
 
     /// The code addresses of the frames at the last fault. The signal handler may not allocate.
     static FAULT_FRAMES: [Cell<usize>; MAX_FRAMES] = const { [const { Cell::new(0) }; MAX_FRAMES] };
+
+    static OUT_OF_TIME: AtomicBool = const { AtomicBool::new(false) };
+}
+
+/// Whether a call on this thread has run past [`Config::timeout`](crate::Config::timeout).
+///
+/// A host function that blocks should return once this is true; the call then ends in a trap. System calls on the
+/// thread fail with `EINTR` from then on, which is the moment to ask.
+#[inline]
+pub fn is_out_of_time() -> bool {
+    OUT_OF_TIME.with(|flag| flag.load(Relaxed))
+}
+
+/// What an activation is doing, for the timer's signal, which may come at any instruction.
+#[derive(Clone, Copy)]
+enum Phase {
+    /// The store stands still. The code may be the guest's, or that which enters or leaves it.
+    Guest,
+    /// The store may be changing.
+    Host,
+    /// Runtime code that has nothing to drop, and asks to be abandoned.
+    Stopping,
 }
 
 /// One call from the host that has not yet returned.
@@ -25,6 +49,7 @@ pub(crate) struct Activation {
     stack: Range<usize>,
     entry_sp: Cell<usize>,
     failure: Cell<Option<Failure>>,
+    phase: AtomicU8,
 }
 
 /// Why a call ended early.
@@ -61,13 +86,29 @@ unsafe fn run(store: *mut StoreCore, record: usize, registers: &mut Registers) -
         }
     };
     let stack_top = if own_stack.is_some() { stack.end } else { 0 };
-    let activation = Activation { store, stack, entry_sp: Cell::new(0), failure: Cell::new(None) };
+    let phase = AtomicU8::new(Phase::Guest as u8);
+    let activation = Activation { store, stack, entry_sp: Cell::new(0), failure: Cell::new(None), phase };
+    // SAFETY: the caller has lent the store.
+    let timer = unsafe { &*store }
+        .engine
+        .limits()
+        .timeout
+        .map(Timer::start)
+        .transpose()
+        .map_err(Error::cannot("start a timer"))?;
+    compiler_fence(SeqCst);
 
     CURRENT.set(&activation);
     // SAFETY: the record and arguments are the caller's promise, and the stack is a guest stack. Nothing unwinds out
     // of `enter`, and the frames that an early end abandons are the guest's, which have nothing to drop.
     unsafe { os::enter(registers, record as *const _, stack_top, activation.entry_sp.as_ptr()) };
     CURRENT.set(outer);
+    compiler_fence(SeqCst);
+    if let Some(timer) = timer {
+        drop(timer);
+        // If it was an outer call whose time ran out, that call's timer says so again.
+        OUT_OF_TIME.with(|flag| flag.store(false, Relaxed));
+    }
     if let Some(stack) = own_stack {
         stack.put_back();
     }
@@ -89,6 +130,39 @@ unsafe fn run(store: *mut StoreCore, record: usize, registers: &mut Registers) -
 impl Activation {
     pub fn current() -> *const Activation {
         CURRENT.get()
+    }
+
+    #[inline]
+    fn enter(&self, phase: Phase) {
+        compiler_fence(SeqCst);
+        self.phase.store(phase as u8, Relaxed);
+        compiler_fence(SeqCst);
+    }
+
+    fn is_in(&self, phase: Phase) -> bool {
+        self.phase.load(Relaxed) == phase as u8
+    }
+
+    /// Runs code that may change the store.
+    #[inline]
+    pub fn as_host<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.enter(Phase::Host);
+        let result = work();
+        self.enter(Phase::Guest);
+        result
+    }
+
+    /// Ends the call if its time is up. A loop of long libcalls would otherwise hardly ever be caught in guest code.
+    ///
+    /// # Safety
+    /// No frame between here and the guest's has anything to drop.
+    #[inline]
+    pub unsafe fn stop_if_out_of_time(&self) {
+        if is_out_of_time() {
+            self.enter(Phase::Stopping);
+            Timer::fire();
+            self.enter(Phase::Guest);
+        }
     }
 
     /// Records why the call ends, and gives the stack pointer by which to end it.
@@ -129,6 +203,26 @@ pub(crate) fn catch_fault(fault: Fault, at: Position) -> Option<usize> {
     let pcs = unsafe { walk(store, if at_host_call { at.caller(0) } else { at }, at_host_call) };
     let depth = FAULT_FRAMES.with(|frames| frames.iter().zip(pcs).map(|(frame, pc)| frame.set(pc)).count());
     Some(activation.fail(Failure::Fault(trap, depth)))
+}
+
+/// Whether the thread has sent the timer's signal to itself.
+pub(crate) fn wants_to_be_stopped() -> bool {
+    // SAFETY: an activation is current only while it lives.
+    unsafe { CURRENT.get().as_ref() }.is_some_and(|activation| activation.is_in(Phase::Stopping))
+}
+
+/// Notes, inside the signal handler, that time is up. If the call can end here, gives the stack pointer that ends it.
+pub(crate) fn catch_timeout(at: Position) -> Option<usize> {
+    OUT_OF_TIME.with(|flag| flag.store(true, Relaxed));
+    // SAFETY: an activation is current only while it lives.
+    let activation = unsafe { CURRENT.get().as_ref()? };
+    // SAFETY: in this phase nothing changes the store.
+    let in_guest = activation.is_in(Phase::Guest) && code_at(unsafe { &*activation.store }, at.pc).is_some();
+    // Frames can be walked only from a call or a trap, so the backtrace has just the innermost function.
+    (in_guest || activation.is_in(Phase::Stopping)).then(|| {
+        FAULT_FRAMES.with(|frames| frames[0].set(at.pc));
+        activation.fail(Failure::Fault(TrapCode::Timeout, in_guest.into()))
+    })
 }
 
 /// An address inside each guest function from `start` outwards, up to the routine that entered the guest.

@@ -4,9 +4,18 @@ use crate::{Error, Result};
 use laneway_codegen::Target;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::Arc;
+use std::time::Duration;
 
 const MAX_STACK_SIZE: usize = 1 << 30;
 const MAX_THREADS: usize = 1024;
+
+/// What an engine allows each guest.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub timeout: Option<Duration>,
+    pub memory_bytes: u64,
+    pub table_elements: u32,
+}
 
 /// Settings for an [`Engine`].
 #[derive(Debug, Clone)]
@@ -16,11 +25,19 @@ pub struct Config {
     widen: bool,
     threads: usize,
     stack_size: usize,
+    limits: Limits,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Config { target: "native".into(), features: String::new(), widen: true, threads: 0, stack_size: 8 << 20 }
+        Config {
+            target: "native".into(),
+            features: String::new(),
+            widen: true,
+            threads: 0,
+            stack_size: 8 << 20,
+            limits: Limits { timeout: None, memory_bytes: u64::MAX, table_elements: u32::MAX },
+        }
     }
 }
 
@@ -58,6 +75,27 @@ impl Config {
         self.stack_size = bytes;
         self
     }
+
+    /// Ends each call into a guest with [`TrapCode::Timeout`](crate::TrapCode::Timeout) once it has taken this long.
+    ///
+    /// Compiled code is the same with or without it: a timer sends the thread the signal `SIGRTMIN + 5`. A host
+    /// function is never cut short, so one that blocks should heed [`is_out_of_time`](crate::is_out_of_time).
+    pub fn timeout(&mut self, time: Duration) -> &mut Config {
+        self.limits.timeout = Some(time);
+        self
+    }
+
+    /// The most bytes in each linear memory. Past that `memory.grow` fails, and a module that needs more is refused.
+    pub fn max_memory(&mut self, bytes: u64) -> &mut Config {
+        self.limits.memory_bytes = bytes;
+        self
+    }
+
+    /// As [`Config::max_memory`], for each table. No table has more than 10,000,000 elements.
+    pub fn max_table_elements(&mut self, count: u32) -> &mut Config {
+        self.limits.table_elements = count;
+        self
+    }
 }
 
 /// Checked settings, and the threads that compile. Cheap to clone.
@@ -65,6 +103,7 @@ impl Config {
 pub struct Engine {
     target: Target,
     stack_size: usize,
+    limits: Limits,
     pool: Option<Arc<ThreadPool>>,
 }
 
@@ -84,7 +123,7 @@ impl Engine {
             }
             _ => return Err(Error::Usage(format!("the number of threads cannot exceed {MAX_THREADS}"))),
         };
-        Ok(Engine { target, stack_size: config.stack_size, pool })
+        Ok(Engine { target, stack_size: config.stack_size, limits: config.limits, pool })
     }
 
     /// Succeeds if this CPU can run the code that this engine compiles.
@@ -99,6 +138,10 @@ impl Engine {
 
     pub(crate) fn target(&self) -> Target {
         self.target
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.limits
     }
 
     pub(crate) fn stack_size(&self) -> usize {

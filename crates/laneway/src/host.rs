@@ -154,7 +154,10 @@ pub(crate) unsafe extern "C" fn dispatch(
 ) -> usize {
     // SAFETY: guests run only inside an activation.
     let activation = unsafe { &*Activation::current() };
-    let failure = match catch_unwind(AssertUnwindSafe(|| (context.body)(activation.store, context, registers))) {
+    let body = || (context.body)(activation.store, context, registers);
+    let outcome = activation.as_host(|| catch_unwind(AssertUnwindSafe(body)));
+    let in_time = |()| if crate::is_out_of_time() { Err(crate::TrapCode::Timeout.into()) } else { Ok(()) };
+    let failure = match outcome.map(|result| result.and_then(in_time)) {
         Ok(Ok(())) => return 0,
         Ok(Err(mut error)) => {
             if let Error::Trap(trap) = &mut error {

@@ -76,8 +76,8 @@ fn allocate(store: &mut StoreCore, module: &Module, imports: &[Extern]) -> Resul
         }
     }
 
-    let tables = info.tables[state.tables.len()..].iter().map(|&ty| TableState::new(ty, 0));
-    let memories = info.memories[state.memories.len()..].iter().map(|&ty| LinearMemory::new(ty));
+    let tables = info.tables[state.tables.len()..].iter().map(|&ty| TableState::new(ty, 0, store.engine.limits()));
+    let memories = info.memories[state.memories.len()..].iter().map(|&ty| LinearMemory::new(ty, store.engine.limits()));
     let (tables, memories) = (tables.collect::<Result<Vec<_>>>()?, memories.collect::<Result<Vec<_>>>()?);
     // Nothing below can fail, so nothing in the store is left pointing into a context that is not.
     state.tables.extend(tables.into_iter().map(|table| append(&mut store.tables, table)));
@@ -118,7 +118,7 @@ fn fill_context(store: &mut StoreCore, state: &InstanceState, instance: usize) {
         context.write(layout.table_record_address(index), store.tables[table].record_address());
     }
     for libcall in Libcall::ALL {
-        context.write(layout.libcall(libcall), libcalls::address(libcall));
+        context.write(layout.libcall(libcall), libcalls::address(libcall, store.engine.limits().timeout.is_some()));
     }
     let signatures: Vec<u32> = info.types.iter().map(|ty| store.signatures.intern(ty)).collect();
     for (index, &signature) in (0..).zip(&signatures) {

@@ -54,6 +54,7 @@ mod trap;
 mod typed;
 mod value;
 
+pub use call::is_out_of_time;
 pub use compile::Progress;
 pub use engine::{Config, Engine};
 pub use error::{Error, LinkError, Result};

@@ -86,14 +86,30 @@ macro_rules! entry {
     ($method:ident($($argument:ident: $ty:ty),*) => $convert:expr) => {{
         unsafe extern "C" fn entry(context: &Header, $($argument: $ty),*) -> u32 {
             // SAFETY: only guests call this, and they run inside an activation that has the store to itself.
-            let store = unsafe { &mut *(*Activation::current()).store };
-            $convert(store.$method(context.instance, $($argument),*))
+            let (activation, store) = unsafe { (&*Activation::current(), &mut *(*Activation::current()).store) };
+            // SAFETY: this frame holds only references and integers.
+            unsafe { activation.stop_if_out_of_time() };
+            activation.as_host(|| $convert(store.$method(context.instance, $($argument),*)))
         }
         entry as *const () as usize
     }};
 }
 
-pub(crate) fn address(libcall: Libcall) -> usize {
+/// The address of a C function that does what the C library's does, unless time is up.
+macro_rules! stoppable {
+    ($function:ident($source:ty)) => {{
+        unsafe extern "C" fn entry(target: *mut libc::c_void, source: $source, length: usize) {
+            // SAFETY: only guests call this, inside an activation, and with ranges that they have checked.
+            unsafe {
+                (*Activation::current()).stop_if_out_of_time();
+                libc::$function(target, source, length);
+            }
+        }
+        entry as *const () as usize
+    }};
+}
+
+pub(crate) fn address(libcall: Libcall, has_timeout: bool) -> usize {
     fn status(outcome: Option<()>) -> u32 {
         outcome.is_some().into()
     }
@@ -104,6 +120,8 @@ pub(crate) fn address(libcall: Libcall) -> usize {
         0
     }
     match libcall {
+        Libcall::Memmove if has_timeout => stoppable!(memmove(*const libc::c_void)),
+        Libcall::Memset if has_timeout => stoppable!(memset(libc::c_int)),
         Libcall::Memmove => libc::memmove as *const () as usize,
         Libcall::Memset => libc::memset as *const () as usize,
         Libcall::MemoryGrow => entry!(memory_grow(memory: u32, pages: u32) => size),

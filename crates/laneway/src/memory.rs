@@ -1,6 +1,7 @@
 //! Linear memories, bounds-checked by guard pages.
 
 use crate::context::{Header, SharedBytes};
+use crate::engine::Limits;
 use crate::instance::InstanceState;
 use crate::reservation::{MAX_ROOM, Reservation};
 use crate::store::{Handle, StoreCore, append, core, core_mut, inner_mut};
@@ -17,27 +18,33 @@ pub(crate) struct LinearMemory {
     reservation: Reservation,
     pages: u32,
     maximum: Option<u32>,
+    /// The most pages that it may have.
+    limit: u32,
     /// The size in bytes, for compiled code.
     size: SharedBytes,
 }
 
-/// The most pages that a memory may have, unless `pages` is more.
-fn limit_for(pages: u32, maximum: Option<u32>) -> Result<u32> {
-    match maximum.map_or(MAX_ROOM, |maximum| maximum.min(MAX_ROOM)) {
-        limit if pages > limit => Err(Error::Resource(format!("the memory cannot have more than {limit} pages"))),
-        limit => Ok(limit),
+/// Gives `limit`, unless `pages` is more.
+fn limit_for(pages: u32, limit: u32) -> Result<u32> {
+    if pages > limit {
+        return Err(Error::Resource(format!(
+            "the memory cannot have more than {limit} pages of 64 KiB, and needs {pages}"
+        )));
     }
+    Ok(limit)
 }
 
 impl LinearMemory {
-    pub fn new(ty: MemoryType) -> Result<Self> {
+    pub fn new(ty: MemoryType, limits: &Limits) -> Result<Self> {
         if ty.maximum().is_some_and(|maximum| maximum > MAX_PAGES) {
             return Err(Error::Usage(format!("a memory's maximum cannot exceed {MAX_PAGES} pages")));
         }
-        let reservation = Reservation::new(ty.minimum(), limit_for(ty.minimum(), ty.maximum())?)
+        let allowed = (limits.memory_bytes / PAGE_SIZE).min(MAX_ROOM.into()) as u32;
+        let limit = ty.maximum().map_or(allowed, |maximum| maximum.min(allowed));
+        let reservation = Reservation::new(ty.minimum(), limit_for(ty.minimum(), limit)?)
             .map_err(Error::cannot("reserve address space for a memory"))?;
         let mut memory =
-            LinearMemory { reservation, pages: 0, maximum: ty.maximum(), size: SharedBytes::holding(0u64) };
+            LinearMemory { reservation, pages: 0, maximum: ty.maximum(), limit, size: SharedBytes::holding(0u64) };
         memory.grow(ty.minimum())?;
         Ok(memory)
     }
@@ -45,7 +52,7 @@ impl LinearMemory {
     /// Adds zeroed pages and gives the number there were.
     fn grow(&mut self, added: u32) -> Result<u32> {
         let pages = self.pages.saturating_add(added);
-        let (limit, size) = (limit_for(pages, self.maximum)?, u64::from(pages) * PAGE_SIZE);
+        let (limit, size) = (limit_for(pages, self.limit)?, u64::from(pages) * PAGE_SIZE);
         match self.reservation.has_room_for(pages) {
             true => self.reservation.commit(self.len()..size as usize),
             false => Reservation::new(pages, limit).and_then(|larger| self.move_to(larger, size as usize)),
@@ -122,7 +129,7 @@ pub struct Memory(pub(crate) Handle);
 impl Memory {
     pub fn new(store: &mut impl AsStore, ty: MemoryType) -> Result<Memory> {
         let store = core_mut(store);
-        let index = append(&mut store.memories, LinearMemory::new(ty)?);
+        let index = append(&mut store.memories, LinearMemory::new(ty, store.engine.limits())?);
         Ok(Memory(store.handle(index)))
     }
 

@@ -1,6 +1,7 @@
 //! Tables of references.
 
 use crate::context::{SharedBytes, TableRecord};
+use crate::engine::Limits;
 use crate::store::{Handle, append, core, core_mut};
 use crate::{AsStore, Error, RefType, Result, TableType, TrapCode, Val};
 
@@ -12,13 +13,17 @@ pub(crate) struct TableState {
     elements: Vec<usize>,
     element_type: RefType,
     maximum: Option<u32>,
+    /// The most elements that it may have.
+    limit: u32,
     record: SharedBytes,
 }
 
 impl TableState {
-    pub fn new(ty: TableType, initial: usize) -> Result<Self> {
+    pub fn new(ty: TableType, initial: usize, limits: &Limits) -> Result<Self> {
+        let limit = ty.maximum().unwrap_or(MAX_ELEMENTS).min(MAX_ELEMENTS).min(limits.table_elements);
         let record = SharedBytes::new(size_of::<TableRecord>());
-        let mut table = TableState { elements: Vec::new(), element_type: ty.element(), maximum: ty.maximum(), record };
+        let mut table =
+            TableState { elements: Vec::new(), element_type: ty.element(), maximum: ty.maximum(), limit, record };
         table.grow(ty.minimum(), initial)?;
         Ok(table)
     }
@@ -26,7 +31,7 @@ impl TableState {
     /// Adds elements and gives the number there were.
     pub fn grow(&mut self, added: u32, initial: usize) -> Result<u32> {
         let before = self.elements.len() as u32;
-        let limit = self.maximum.map_or(MAX_ELEMENTS, |maximum| maximum.min(MAX_ELEMENTS));
+        let limit = self.limit;
         let Some(length) = before.checked_add(added).filter(|&length| length <= limit) else {
             return Err(Error::Resource(format!("the table cannot have more than {limit} elements")));
         };
@@ -63,7 +68,7 @@ impl Table {
     /// A table whose elements all start as `initial`. A table holds at most ten million elements.
     pub fn new(store: &mut impl AsStore, ty: TableType, initial: Val) -> Result<Table> {
         let store = core_mut(store);
-        let table = TableState::new(ty, initial.to_bits(store, ty.element().into())? as usize)?;
+        let table = TableState::new(ty, initial.to_bits(store, ty.element().into())? as usize, store.engine.limits())?;
         let index = append(&mut store.tables, table);
         Ok(Table(store.handle(index)))
     }

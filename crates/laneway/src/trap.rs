@@ -26,6 +26,8 @@ pub enum TrapCode {
     UnalignedAtomic,
     AtomicWaitOnUnsharedMemory,
     StackOverflow,
+    /// The call took longer than [`Config::timeout`](crate::Config::timeout).
+    Timeout,
 }
 
 impl TrapCode {
@@ -63,6 +65,7 @@ impl fmt::Display for TrapCode {
             TrapCode::UnalignedAtomic => "unaligned atomic",
             TrapCode::AtomicWaitOnUnsharedMemory => "expected shared memory for an atomic wait",
             TrapCode::StackOverflow => "call stack exhausted",
+            TrapCode::Timeout => "time limit exceeded",
         })
     }
 }

@@ -56,9 +56,21 @@ impl WasiCtxBuilder {
     ///
     /// # Errors
     /// If `host` cannot be opened as a folder.
-    pub fn dir(mut self, host: impl AsRef<Path>, guest: impl Into<String>) -> io::Result<Self> {
-        let folder = rustix::fs::open(host.as_ref(), OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
-        self.folders.push(Descriptor::directory(folder.into(), Some(guest.into())));
+    pub fn dir(self, host: impl AsRef<Path>, guest: impl Into<String>) -> io::Result<Self> {
+        self.grant(host.as_ref(), guest.into(), false)
+    }
+
+    /// As [`dir`](Self::dir), but every attempt to change anything through it fails with `EPERM`.
+    ///
+    /// # Errors
+    /// If `host` cannot be opened as a folder.
+    pub fn read_only_dir(self, host: impl AsRef<Path>, guest: impl Into<String>) -> io::Result<Self> {
+        self.grant(host.as_ref(), guest.into(), true)
+    }
+
+    fn grant(mut self, host: &Path, guest: String, read_only: bool) -> io::Result<Self> {
+        let folder = rustix::fs::open(host, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+        self.folders.push(Descriptor::directory(folder.into(), Some(guest), read_only));
         Ok(self)
     }
 

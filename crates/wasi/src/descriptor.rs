@@ -15,6 +15,8 @@ pub(crate) struct Descriptor {
     pub filetype: u8,
     pub rights: u64,
     pub flags: u32,
+    /// It is, or was opened through, a folder that was granted only for reading.
+    pub read_only: bool,
 }
 
 #[derive(Debug)]
@@ -36,12 +38,19 @@ impl Descriptor {
     pub fn stream(host: File, direction: u64) -> Self {
         // wasi-libc's `isatty` looks for a character device that cannot seek.
         let filetype = if host.is_terminal() { filetype::CHARACTER_DEVICE } else { filetype::UNKNOWN };
-        Self { host, kind: Kind::Stream, filetype, rights: direction | rights::POLL_FD_READWRITE, flags: 0 }
+        Self {
+            host,
+            kind: Kind::Stream,
+            filetype,
+            rights: direction | rights::POLL_FD_READWRITE,
+            flags: 0,
+            read_only: false,
+        }
     }
 
-    pub fn directory(host: File, granted_as: Option<String>) -> Self {
+    pub fn directory(host: File, granted_as: Option<String>, read_only: bool) -> Self {
         let kind = Kind::Directory { granted_as, listing: Vec::new() };
-        Self { host, kind, filetype: filetype::DIRECTORY, rights: rights::DIRECTORY, flags: 0 }
+        Self { host, kind, filetype: filetype::DIRECTORY, rights: rights::DIRECTORY, flags: 0, read_only }
     }
 
     pub fn is_stream(&self) -> bool {
@@ -83,6 +92,11 @@ impl Descriptors {
     pub fn with_right(&self, fd: u32, right: u64) -> Result<&Descriptor> {
         self.get(fd)
             .and_then(|descriptor| if descriptor.rights & right != 0 { Ok(descriptor) } else { Err(Errno::BadF) })
+    }
+
+    /// Succeeds unless the descriptor leads into a read-only folder.
+    pub fn may_change(&self, fd: u32) -> Result {
+        if self.get(fd)?.read_only { Err(Errno::Perm) } else { Ok(()) }
     }
 
     /// A file or a folder.

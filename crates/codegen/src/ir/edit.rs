@@ -1,7 +1,7 @@
 //! Lets a pass rewrite a finished function in place, with the builder's folds for what it adds.
 
 use super::{Block, Builder, Function, Value};
-use crate::entity::{List, Span};
+use crate::entity::Span;
 
 impl Builder {
     /// Takes `func` in, or gives it back.
@@ -15,7 +15,7 @@ impl Builder {
     /// Empties the body of `block` and goes on building there. Gives the old body's place in the schedule.
     pub(crate) fn reopen(&mut self, block: Block) -> Span {
         self.resume(block);
-        std::mem::replace(&mut self.func.blocks[block].body, List::default()).span
+        std::mem::take(&mut self.func.blocks[block].body).span
     }
 
     /// Goes on building at the end of the body of `block`.

@@ -16,7 +16,11 @@ pub(super) struct Costs {
 
 /// In cycles.
 pub(super) fn latency(inst: &Inst) -> u32 {
-    if inst.shape.lane.is_float() || matches!(inst.op, Op::Mul | Op::Dot | Op::Q15Mul) { 3 } else { 1 }
+    if inst.shape.lane.is_float() || matches!(inst.op, Op::Mul | Op::SMulHigh | Op::UMulHigh | Op::Dot | Op::Q15Mul) {
+        3
+    } else {
+        1
+    }
 }
 
 /// Whether the mask moves whole lanes of this size, apart from zeros.

@@ -17,6 +17,9 @@ enum Origin {
     Vector(Item),
 }
 
+/// For each byte of an item, the position of its origin and the byte in that.
+type Picks = [Option<(usize, u8)>; 16];
+
 /// The lanes of `source` from the byte `first` on, each extended to a whole lane of `to`.
 #[derive(Clone, Copy)]
 struct Extension {
@@ -112,8 +115,7 @@ impl Packer<'_> {
         Some(self.emit(Inst::conversion(op, widened(to, items.len()), source, loaded)))
     }
 
-    /// What an item draws on, and for each byte the origin and the byte in it.
-    fn origins(&self, item: Item, bytes: &Bytes) -> (SmallVec<[Origin; 2]>, [Option<(usize, u8)>; 16]) {
+    fn origins(&self, item: Item, bytes: &Bytes) -> (SmallVec<[Origin; 2]>, Picks) {
         let (mut origins, mut picks) = (SmallVec::new(), [None; 16]);
         while let Some(unpicked) =
             (0..16).find(|&at| picks[at].is_none() && matches!(bytes[at], Byte::Memory(..) | Byte::Of(..)))

@@ -10,9 +10,11 @@ mod file;
 mod mapping;
 mod signals;
 mod stack;
+mod timer;
 
 pub(crate) use cpu::{HOST_PROBE_OFFSET, PLACES, Position, Registers, enter, host_call_address};
 pub(crate) use file::{MappedFile, anonymous_file, map_copy_on_write};
 pub(crate) use mapping::{Access, Mapping};
 pub(crate) use signals::Fault;
 pub(crate) use stack::GuestStack;
+pub(crate) use timer::Timer;

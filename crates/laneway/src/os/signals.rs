@@ -1,6 +1,6 @@
 //! Turns the faults of guest code into traps, and passes on all others.
 
-use super::{Access, Mapping, Position, cpu};
+use super::{Access, Mapping, Position, cpu, timer};
 use libc::{c_int, c_void, siginfo_t};
 use std::sync::{Once, OnceLock};
 use std::{io, mem, ptr};
@@ -9,6 +9,8 @@ const SIGNALS: [c_int; 3] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL];
 
 /// What each of `SIGNALS` did before.
 static PREVIOUS: OnceLock<[libc::sigaction; 3]> = OnceLock::new();
+
+static PREVIOUS_FOR_TIMER: OnceLock<libc::sigaction> = OnceLock::new();
 
 /// What the CPU refused to do.
 #[derive(Clone, Copy)]
@@ -38,19 +40,40 @@ pub(super) fn install_handlers() {
     });
 }
 
+/// Without `SA_RESTART`, so that the signal ends a system call that blocks.
+pub(super) fn install_timer_handler() {
+    // SAFETY: as in `install_handlers`.
+    PREVIOUS_FOR_TIMER.get_or_init(|| unsafe {
+        let (mut action, mut previous): (libc::sigaction, libc::sigaction) = mem::zeroed();
+        action.sa_sigaction = cpu::signal_entry as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        assert_eq!(libc::sigaction(timer::signal(), &action, &mut previous), 0, "cannot handle the timer's signal");
+        previous
+    });
+}
+
 pub(super) unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes a valid `siginfo_t` and `ucontext_t` to an SA_SIGINFO handler.
     let (code, address, machine) =
         unsafe { ((*info).si_code, (*info).si_addr() as usize, &mut *context.cast::<libc::ucontext_t>()) };
     // A code of zero or less marks a signal that a process sent.
-    let is_fault = code > 0;
+    let is_timer = signal == timer::signal();
+    let is_fault = code > 0 && !is_timer;
+    // SAFETY: as above.
+    if is_timer && (timer::is_ours(unsafe { &*info }) || crate::call::wants_to_be_stopped()) {
+        if let Some(entry_sp) = crate::call::catch_timeout(Position::of_signal(machine)) {
+            cpu::resume_at_entry(machine, entry_sp);
+        }
+        return;
+    }
     let fault = if signal == libc::SIGILL { Fault::Instruction } else { Fault::Access { address } };
     if is_fault && let Some(entry_sp) = crate::call::catch_fault(fault, Position::of_signal(machine)) {
         return cpu::resume_at_entry(machine, entry_sp);
     }
 
     let index = SIGNALS.iter().position(|&handled| handled == signal);
-    let Some(previous) = PREVIOUS.get().zip(index).map(|(all, index)| &all[index]) else { return };
+    let previous = index.map_or(PREVIOUS_FOR_TIMER.get(), |index| PREVIOUS.get().map(|all| &all[index]));
+    let Some(previous) = previous else { return };
     // SAFETY: the earlier handler is called with the signature that its flags declare.
     unsafe {
         match previous.sa_sigaction {

@@ -3,6 +3,7 @@
 mod artefacts;
 mod calls;
 mod data_images;
+mod limits;
 mod linking;
 mod memory;
 mod modules;

@@ -88,6 +88,7 @@ impl Call<'_> {
             NewTime::Now => Timespec { tv_sec: 0, tv_nsec: host::UTIME_NOW },
             NewTime::At(nanos) => abi::timespec(nanos),
         });
+        self.wasi.descriptors.may_change(fd)?;
         Ok(host::futimens(self.wasi.descriptors.on_disk(fd)?, &Timestamps { last_access, last_modification })?)
     }
 

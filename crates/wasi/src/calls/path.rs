@@ -45,6 +45,10 @@ impl Call<'_> {
         }
         let writes = wanted_rights & rights::FD_WRITE != 0;
         let reads = wanted_rights & rights::FD_READ != 0 || !writes;
+        let read_only = self.wasi.descriptors.get(fd)?.read_only;
+        if writes || asks(oflags::CREAT | oflags::TRUNC) {
+            self.wasi.descriptors.may_change(fd)?;
+        }
         let host_flags = HOST_FLAGS.iter().filter(|(flag, _)| flags & flag != 0).map(|&(_, host)| host);
 
         let mut options = OpenOptions::new();
@@ -60,11 +64,11 @@ impl Call<'_> {
         let host = confined::open(folder, path, &options)?;
 
         let descriptor = match abi::filetype_in(&fstat(&host)?) {
-            filetype::DIRECTORY => Descriptor::directory(host, None),
+            filetype::DIRECTORY => Descriptor::directory(host, None, read_only),
             _ if asks(oflags::DIRECTORY) => return Err(Errno::NotDir),
             filetype => {
                 let withheld = if reads { 0 } else { rights::FD_READ } | if writes { 0 } else { rights::FD_WRITE };
-                Descriptor { host, kind: Kind::File, filetype, rights: rights::FILE & !withheld, flags }
+                Descriptor { host, kind: Kind::File, filetype, rights: rights::FILE & !withheld, flags, read_only }
             }
         };
         self.memory.fill(result, self.wasi.descriptors.insert(descriptor).to_le_bytes());
@@ -72,17 +76,17 @@ impl Call<'_> {
     }
 
     pub fn path_create_directory(&mut self, fd: u32, path: u32, len: u32) -> Result {
-        let (folder, path) = self.locate(fd, path, len)?;
+        let (folder, path) = self.locate_to_change(fd, path, len)?;
         Ok(confined::create_dir(folder, path, &DirOptions::new())?)
     }
 
     pub fn path_remove_directory(&mut self, fd: u32, path: u32, len: u32) -> Result {
-        let (folder, path) = self.locate(fd, path, len)?;
+        let (folder, path) = self.locate_to_change(fd, path, len)?;
         Ok(confined::remove_dir(folder, path)?)
     }
 
     pub fn path_unlink_file(&mut self, fd: u32, path: u32, len: u32) -> Result {
-        let (folder, path) = self.locate(fd, path, len)?;
+        let (folder, path) = self.locate_to_change(fd, path, len)?;
         Ok(confined::remove_file(folder, path)?)
     }
 
@@ -102,7 +106,7 @@ impl Call<'_> {
         modification: u64,
         flags: u32,
     ) -> Result {
-        let (folder, path) = self.locate(fd, path, len)?;
+        let (folder, path) = self.locate_to_change(fd, path, len)?;
         let [access, modification] = abi::new_times(access, modification, flags)?.map(|time| match time {
             NewTime::Keep => None,
             NewTime::Now => Some(SystemTimeSpec::SymbolicNow),
@@ -118,7 +122,7 @@ impl Call<'_> {
 
     pub fn path_rename(&mut self, fd: u32, path: u32, len: u32, new_fd: u32, new_path: u32, new_len: u32) -> Result {
         let ((folder, path), (new_folder, new_path)) =
-            (self.locate(fd, path, len)?, self.locate(new_fd, new_path, new_len)?);
+            (self.locate_to_change(fd, path, len)?, self.locate_to_change(new_fd, new_path, new_len)?);
         Ok(confined::rename(folder, path, new_folder, new_path)?)
     }
 
@@ -133,7 +137,7 @@ impl Call<'_> {
         new_len: u32,
     ) -> Result {
         let ((folder, path), (new_folder, new_path)) =
-            (self.locate(fd, path, len)?, self.locate(new_fd, new_path, new_len)?);
+            (self.locate_to_change(fd, path, len)?, self.locate_to_change(new_fd, new_path, new_len)?);
         // `linkat` would follow the link itself, unconfined.
         if known_flags(lookup, SYMLINK_FOLLOW)? != 0 {
             return Err(Errno::Inval);
@@ -142,7 +146,7 @@ impl Call<'_> {
     }
 
     pub fn path_symlink(&mut self, target: u32, target_len: u32, fd: u32, path: u32, len: u32) -> Result {
-        let (folder, path) = self.locate(fd, path, len)?;
+        let (folder, path) = self.locate_to_change(fd, path, len)?;
         Ok(confined::symlink(self.memory.path(target, target_len)?, folder, path)?)
     }
 
@@ -151,6 +155,12 @@ impl Call<'_> {
         let target = confined::read_link(folder, path)?;
         let used = copy_truncated(target.as_os_str().as_bytes(), self.memory.bytes_mut(buffer, buffer_len)?);
         self.memory.write(result, (used as u32).to_le_bytes())
+    }
+
+    /// A hard link counts as a change of its source too, since the file could be written through it.
+    fn locate_to_change(&self, fd: u32, path: u32, len: u32) -> Result<(&File, &Path)> {
+        self.wasi.descriptors.may_change(fd)?;
+        self.locate(fd, path, len)
     }
 
     fn locate(&self, fd: u32, path: u32, len: u32) -> Result<(&File, &Path)> {

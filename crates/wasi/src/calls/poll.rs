@@ -107,7 +107,7 @@ fn wait(subscriptions: &[Subscription]) -> Result<Vec<[u8; EVENT_SIZE]>> {
     }
     loop {
         match poll(&mut watched, Some(&timespec(earliest.saturating_sub(now(ClockId::Monotonic))))) {
-            Err(rustix::io::Errno::INTR) => continue,
+            Err(rustix::io::Errno::INTR) if !laneway::is_out_of_time() => continue,
             outcome => outcome?,
         };
         let time = now(ClockId::Monotonic);

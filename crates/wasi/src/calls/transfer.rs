@@ -4,7 +4,7 @@ use std::io::IoSlice;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{SeekFrom, seek};
-use rustix::io::{self as host, retry_on_intr};
+use rustix::io as host;
 use smallvec::SmallVec;
 
 use super::Call;
@@ -95,9 +95,12 @@ fn transfer(
     mut attempt: impl FnMut() -> host::Result<usize>,
 ) -> Result<usize> {
     loop {
-        match retry_on_intr(&mut attempt) {
+        match attempt() {
+            Err(_) if laneway::is_out_of_time() => return Err(Errno::Intr),
+            Err(host::Errno::INTR) => {}
             Err(host::Errno::AGAIN) if descriptor.is_stream() => {
-                retry_on_intr(|| poll(&mut [PollFd::new(&descriptor.host, ready)], None))?;
+                poll(&mut [PollFd::new(&descriptor.host, ready)], None)
+                    .or_else(|error| if error == host::Errno::INTR { Ok(0) } else { Err(error) })?;
             }
             outcome => return Ok(outcome?),
         }

@@ -66,7 +66,7 @@ fn all_masks_of_four_lanes() {
 fn named_patterns() -> Vec<Vec<u8>> {
     let mut masks = Vec::new();
     for bytes in [1, 2, 4, 8] {
-        let lanes = 16 / bytes as u8;
+        let lanes = 16 / bytes;
         let mut add = |source: &dyn Fn(u8) -> u8| masks.push(byte_mask((0..lanes).map(source), bytes));
         for half in 0..2 {
             add(&|i| i / 2 + half * lanes / 2 + i % 2 * lanes);

@@ -107,3 +107,32 @@ fn a_folder_on_standard_input_is_not_granted() {
     assert_eq!(guest.open_at(0, 0, "new", oflags::CREAT, WRITE, 0), Err(Errno::BadF));
     assert_eq!(guest.call().fd_readdir(0, BUFFER, 256, 0, OUT), Err(Errno::BadF));
 }
+
+#[test]
+fn nothing_changes_through_a_read_only_folder() {
+    let mut guest = Guest::new();
+    guest.file("mine", "mine");
+    guest.mkdir("sub").unwrap();
+    guest.file("sub/inner", "inner");
+    guest.wasi = WasiCtx::builder().read_only_dir(guest.host(""), ".").unwrap().build().unwrap();
+    let (file, sub) = (guest.open("mine", 0, READ).unwrap(), guest.open("sub", oflags::DIRECTORY, READ).unwrap());
+    assert_eq!(guest.read(file, 9).unwrap(), "mine");
+    let outcomes = [
+        guest.open("mine", 0, WRITE).map(drop),
+        guest.open("mine", oflags::TRUNC, READ).map(drop),
+        guest.open("new", oflags::CREAT, READ).map(drop),
+        guest.open_at(sub, 0, "inner", 0, WRITE, 0).map(drop),
+        guest.set_times(0, "mine", 0, fstflags::MTIM),
+        guest.call().fd_filestat_set_times(file, 0, 0, fstflags::MTIM),
+        guest.mkdir("new"),
+        guest.rmdir("sub"),
+        guest.unlink("mine"),
+        guest.rename("mine", "new"),
+        guest.link(0, "mine", "new"),
+        guest.symlink("mine", "new"),
+    ];
+    assert_eq!(outcomes, [Err(Errno::Perm); 12]);
+    assert!(guest.write(file, "x").is_err() && guest.call().fd_filestat_set_size(file, 0).is_err());
+    assert!(guest.call().fd_allocate(file, 0, 100).is_err());
+    assert_eq!([guest.contents("mine"), guest.contents("sub/inner")], ["mine", "inner"]);
+}

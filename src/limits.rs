@@ -1,0 +1,34 @@
+//! The options that bound what a guest may use.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use laneway::Config;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub struct LimitOptions {
+    /// Stop the guest with a trap after this long, such as 2s or 500ms
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
+    /// The most that each linear memory may grow to, such as 64MiB
+    #[arg(long, value_name = "SIZE")]
+    max_memory: Option<ByteSize>,
+    /// The guest's call stack [default: 8MiB]
+    #[arg(long, value_name = "SIZE")]
+    max_stack: Option<ByteSize>,
+}
+
+impl LimitOptions {
+    pub fn apply(&self, config: &mut Config) {
+        if let Some(time) = self.timeout {
+            config.timeout(time);
+        }
+        if let Some(ByteSize(bytes)) = self.max_memory {
+            config.max_memory(bytes);
+        }
+        if let Some(ByteSize(bytes)) = self.max_stack {
+            config.stack_size(bytes.try_into().unwrap_or(usize::MAX));
+        }
+    }
+}

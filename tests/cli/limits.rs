@@ -1,0 +1,42 @@
+//! The limits that `run` sets.
+
+use std::process::Stdio;
+
+use super::*;
+
+#[test]
+fn a_timeout_stops_a_loop_and_a_blocked_call() {
+    let module = r#"(module
+      (import "wasi_snapshot_preview1" "fd_read" (func $read (param i32 i32 i32 i32) (result i32)))
+      (import "wasi_snapshot_preview1" "poll_oneoff" (func $poll (param i32 i32 i32 i32) (result i32)))
+      (memory (export "memory") 1)
+      (data (i32.const 0) "\40\00\00\00\01\00\00\00")
+      (func $spin (export "spin") (loop br 0))
+      (func $reads (export "reads") (loop (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 8))) (br 0)))
+      (func $sleeps (export "sleeps")
+        (i32.store (i32.const 144) (i32.const 1)) (i64.store (i32.const 152) (i64.const 0x7fffffffffffffff))
+        (drop (call $poll (i32.const 128) (i32.const 256) (i32.const 1) (i32.const 8)))))"#;
+    let folder = Folder::with("m.wat", module);
+    for name in ["spin", "reads", "sleeps"] {
+        let (silent, _open) = std::io::pipe().unwrap();
+        let mut command = folder.command(env!("CARGO_BIN_EXE_laneway"));
+        command.args(["run", "--timeout", "50ms", "--invoke", name, "m.wat"]).stdin(Stdio::from(silent));
+        Outcome::of(&mut command).fails(134, &["time limit exceeded", name]);
+    }
+    folder.laneway(["run", "--timeout", "soon", "m.wat"]).fails(1, &["--timeout", "soon"]);
+}
+
+#[test]
+fn memory_and_stack_are_bounded() {
+    let module = r#"(module (memory 2)
+      (func (export "grow") (param i32) (result i32) (memory.grow (local.get 0)))
+      (func $nest (export "nest") (param i32) (result i32)
+        (if (result i32) (local.get 0) (then (i32.add (call $nest (i32.sub (local.get 0) (i32.const 1))) (i32.const 1))) (else (i32.const 0)))))"#;
+    let folder = Folder::with("m.wat", module);
+    let run = |limit, size, name, argument| folder.laneway(["run", limit, size, "--invoke", name, "m.wat", argument]);
+    assert_eq!(run("--max-memory", "1MiB", "grow", "14").success(), "2\n");
+    assert_eq!(run("--max-memory", "1MiB", "grow", "15").success(), "-1\n");
+    run("--max-memory", "100KiB", "grow", "0").fails(1, &["more than 1 pages", "needs 2"]);
+    assert_eq!(run("--max-stack", "64MiB", "nest", "1000000").success(), "1000000\n");
+    run("--max-stack", "64KiB", "nest", "100000").fails(134, &["call stack exhausted"]);
+}

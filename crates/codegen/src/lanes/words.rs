@@ -32,16 +32,16 @@ impl Rewriter<'_> {
     pub(super) fn on_words(&mut self, op: Op, lane: Lane, a: Value, b: Value) -> Value {
         let (high, last_bit) = (signs(lane), u64::from(lane.bits() - 1));
         match op {
-            Op::Add if (self.fact(a).bits | self.fact(b).bits) & high == 0 => self.binary(Op::Add, a, b),
+            Op::Add if self.is_small(lane, a) && self.is_small(lane, b) => self.binary(Op::Add, a, b),
             // Without their top bits lanes cannot carry into each other, and the top bits need no carry.
             Op::Add => {
                 let [low_a, low_b] = [a, b].map(|word| self.with(Op::And, word, !high));
-                let (sum, differ) = (self.binary(Op::Add, low_a, low_b), self.binary(Op::Xor, a, b));
+                let (sum, differ) = (self.binary(Op::Add, low_a, low_b), self.top_difference(lane, a, b));
                 let tops = self.with(Op::And, differ, high);
                 self.binary(Op::Xor, sum, tops)
             }
             Op::Sub => {
-                let (difference, differ) = (self.low_difference(lane, a, b), self.binary(Op::Xor, a, b));
+                let (difference, differ) = (self.low_difference(lane, a, b), self.top_difference(lane, a, b));
                 let high = self.like(a, high);
                 let tops = self.binary(Op::AndNot, high, differ);
                 self.binary(Op::Xor, difference, tops)
@@ -91,6 +91,13 @@ impl Rewriter<'_> {
                 let carries = self.spread(lane, carries);
                 self.binary(Op::Or, sum, carries)
             }
+            Op::USubSat if self.is_small(lane, a) && self.is_small(lane, b) => {
+                let difference = self.low_difference(lane, a, b);
+                let fits = self.with(Op::And, difference, high);
+                let bottoms = self.with(Op::UShr, fits, last_bit);
+                let kept = self.binary(Op::Sub, fits, bottoms);
+                self.binary(Op::And, difference, kept)
+            }
             Op::USubSat => {
                 let (difference, fits) =
                     (self.on_words(Op::Sub, lane, a, b), self.compare_words(IntCond::UGe, lane, a, b));
@@ -125,6 +132,20 @@ impl Rewriter<'_> {
         self.binary(Op::Add, low, high)
     }
 
+    /// Whether no lane can have its top bit set.
+    fn is_small(&mut self, lane: Lane, word: Value) -> bool {
+        self.fact(word).bits & signs(lane) == 0
+    }
+
+    /// A word whose top bits are set where those of `a` and `b` differ.
+    fn top_difference(&mut self, lane: Lane, a: Value, b: Value) -> Value {
+        match (self.is_small(lane, a), self.is_small(lane, b)) {
+            (true, _) => b,
+            (_, true) => a,
+            _ => self.binary(Op::Xor, a, b),
+        }
+    }
+
     /// Subtracts the lanes without their top bits. A top bit of the result is set if there was no borrow.
     fn low_difference(&mut self, lane: Lane, a: Value, b: Value) -> Value {
         let (a, b) = (self.with(Op::Or, a, signs(lane)), self.with(Op::And, b, !signs(lane)));
@@ -149,8 +170,17 @@ impl Rewriter<'_> {
             }
             // Where the top bits differ they decide.
             IntCond::SGe | IntCond::UGe => {
-                let (differ, low_order) = (self.binary(Op::Xor, a, b), self.low_difference(lane, a, b));
-                self.bit_select(differ, if cond == IntCond::UGe { a } else { b }, low_order)
+                let (wins, loses) = if cond == IntCond::UGe { (a, b) } else { (b, a) };
+                let low_order = self.low_difference(lane, a, b);
+                match (self.is_small(lane, wins), self.is_small(lane, loses)) {
+                    (true, true) => low_order,
+                    (true, false) => self.binary(Op::AndNot, low_order, loses),
+                    (false, true) => self.binary(Op::Or, low_order, wins),
+                    (false, false) => {
+                        let differ = self.binary(Op::Xor, a, b);
+                        self.bit_select(differ, wins, low_order)
+                    }
+                }
             }
             IntCond::Eq | IntCond::SLt | IntCond::ULt => {
                 let inverse = self.compare_words(cond.inverse(), lane, a, b);

@@ -7,10 +7,13 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use laneway_codegen::ir::Value;
+use rustc_hash::FxHashMap;
 use wasm_encoder::{Encode, InstructionSink, ValType};
 
 use crate::lift::LocalMap;
 use crate::report::Limit;
+
+const ONE_BYTE_INDICES: u32 = 128;
 
 /// Times are positions in the list of steps.
 type Time = u32;
@@ -40,11 +43,7 @@ enum Home {
     Own(u32),
     /// The same as another variable's.
     With(u32),
-    /// A number among the new locals of the type of a pool.
-    New {
-        pool: usize,
-        number: u32,
-    },
+    New(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -68,12 +67,11 @@ struct Loop {
     last_block: u32,
 }
 
-/// The new locals of one type.
-struct Pool {
+/// A new local.
+struct Slot {
     ty: ValType,
-    count: u32,
-    free: Vec<u32>,
-    first: u32,
+    uses: u32,
+    index: u32,
 }
 
 #[derive(Default)]
@@ -172,16 +170,13 @@ impl Locals {
     /// A function's body: the declarations, then `code` with the steps in it.
     pub fn finish(&mut self, code: &[u8], own: &LocalMap) -> Result<Vec<u8>, Limit> {
         self.save_steps();
-        let mut pools = self.allocate();
-        let mut count = own.count;
-        for pool in &mut pools {
-            (pool.first, count) = (count, count + pool.count);
-        }
-        Limit::LOCALS.check(count as usize)?;
+        let mut slots = self.allocate();
+        Limit::LOCALS.check(own.count as usize + slots.len())?;
+        let declared = self.number(&mut slots, own.count);
 
         let mut body = Vec::with_capacity(code.len() + 2 * self.steps.len());
-        (own.declared.len() + pools.len()).encode(&mut body);
-        for (count, ty) in own.declared.iter().copied().chain(pools.iter().map(|pool| (pool.count, pool.ty))) {
+        (own.declared.len() + declared.len()).encode(&mut body);
+        for (count, ty) in own.declared.iter().chain(&declared) {
             count.encode(&mut body);
             ty.encode(&mut body);
         }
@@ -189,7 +184,7 @@ impl Locals {
             match self.variables[variable as usize].home {
                 Home::With(other) => variable = other,
                 Home::Own(index) => return index,
-                Home::New { pool, number } => return pools[pool].first + number,
+                Home::New(slot) => return slots[slot as usize].index,
                 Home::Undecided => unreachable!("each variable that is set has a home"),
             }
         };
@@ -234,28 +229,41 @@ impl Locals {
         }
     }
 
-    fn allocate(&mut self) -> Vec<Pool> {
-        let mut pools: Vec<Pool> = Vec::new();
-        let mut pool_of_type = rustc_hash::FxHashMap::default();
-        let mut living = BinaryHeap::<Reverse<(Time, usize, u32)>>::new();
+    fn allocate(&mut self) -> Vec<Slot> {
+        let (mut slots, mut free) = (Vec::<Slot>::new(), FxHashMap::<ValType, BinaryHeap<Reverse<u32>>>::default());
+        let mut living = BinaryHeap::<Reverse<(Time, u32)>>::new();
         for (step, now) in self.steps.iter().zip(0..) {
             let variable = &mut self.variables[step.variable as usize];
             if variable.home != Home::Undecided || step.action == Action::Nothing {
                 continue;
             }
-            while let Some(&Reverse((_, pool, number))) = living.peek().filter(|first| first.0.0 < now) {
-                pools[pool].free.push(number);
+            while let Some(&Reverse((_, slot))) = living.peek().filter(|first| first.0.0 < now) {
+                free.entry(slots[slot as usize].ty).or_default().push(Reverse(slot));
                 living.pop();
             }
-            let pool = *pool_of_type.entry(variable.ty).or_insert_with(|| {
-                pools.push(Pool { ty: variable.ty, count: 0, free: Vec::new(), first: 0 });
-                pools.len() - 1
+            let Reverse(slot) = free.get_mut(&variable.ty).and_then(BinaryHeap::pop).unwrap_or_else(|| {
+                slots.push(Slot { ty: variable.ty, uses: 0, index: 0 });
+                Reverse(slots.len() as u32 - 1)
             });
-            let number = pools[pool].free.pop().unwrap_or(pools[pool].count);
-            pools[pool].count = pools[pool].count.max(number + 1);
-            variable.home = Home::New { pool, number };
-            living.push(Reverse((variable.end, pool, number)));
+            variable.home = Home::New(slot);
+            living.push(Reverse((variable.end, slot)));
         }
-        pools
+        slots
+    }
+
+    /// Gives the indices that take one byte to the slots that are named most. Gives the groups to declare.
+    fn number(&self, slots: &mut [Slot], first: u32) -> Vec<(u32, ValType)> {
+        for step in self.steps.iter().filter(|step| step.action != Action::Nothing) {
+            if let Home::New(slot) = self.variables[step.variable as usize].home {
+                slots[slot as usize].uses += 1;
+            }
+        }
+        let mut order: Vec<&mut Slot> = slots.iter_mut().collect();
+        order.sort_by_key(|slot| Reverse(slot.uses));
+        let short = order.len().min(ONE_BYTE_INDICES.saturating_sub(first) as usize);
+        order[..short].sort_by_key(|slot| slot.ty);
+        order[short..].sort_by_key(|slot| slot.ty);
+        order.iter_mut().zip(first..).for_each(|(slot, index)| slot.index = index);
+        order.chunk_by(|a, b| a.ty == b.ty).map(|group| (group.len() as u32, group[0].ty)).collect()
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The ignored ones need QEMU or objdump; `.ci/run` installs those and runs them.
 
+mod armv7;
 mod bad_input;
 mod cache;
 mod compile;
@@ -70,6 +71,14 @@ impl Folder {
 
     fn laneway(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
         Outcome::of(self.command(LANEWAY).args(args))
+    }
+
+    /// Runs the build for ARMv7 that `LANEWAY_ARMV7` names on an emulated `cpu`.
+    fn on_arm(&self, cpu: &str, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
+        let laneway = std::env::var_os("LANEWAY_ARMV7").expect("LANEWAY_ARMV7 is the path of a build for ARMv7");
+        Outcome::of(
+            self.command("qemu-arm").args(["-L", "/usr/arm-linux-gnueabihf", "-cpu", cpu]).arg(laneway).args(args),
+        )
     }
 
     /// Runs on an emulated CPU that has SSE4.2 and no AVX.

@@ -97,6 +97,16 @@ macro_rules! suites {
                 }
             }
 
+            /// With no divide instruction, with one and VFPv4, and with ARMv8's rounding.
+            #[test]
+            #[ignore = "needs qemu-arm"]
+            fn armv7() {
+                let suite = $suite;
+                for cpu in ["cortex-a9", "cortex-a7", "max"] {
+                    suite.assert_all_passed(suite.folder.on_arm(cpu, suite.arguments("native")));
+                }
+            }
+
             #[test]
             #[ignore = "needs qemu-x86_64"]
             fn x86_64_v2_without_avx() {

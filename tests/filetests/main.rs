@@ -3,6 +3,7 @@
 //! A file has a line such as `;; targets: x86-64-v2 x86-64-v3`. The target `ir` stands for the IR as the builder
 //! folds it. `UPDATE_EXPECTED=1 cargo test --test filetests` rewrites the listings.
 
+mod armv7;
 mod listing;
 mod vector_operations;
 
@@ -11,7 +12,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use laneway_codegen::ir::{Function, Program, Type};
-use laneway_codegen::{Compiler, Image, Target, link};
+use laneway_codegen::{Arch, Compiler, Image, Target, link};
 use laneway_wasm::layout::Layout;
 use laneway_wasm::{ExternKind, Translator};
 
@@ -19,10 +20,10 @@ use laneway_wasm::{ExternKind, Translator};
 const HEADING: &str = ";; ==== ";
 
 /// A module's functions, named by their exports.
-fn translate(wat: &str) -> Result<Program> {
+fn translate(wat: &str, pointer: Type) -> Result<Program> {
     let wasm = wat::parse_str(wat)?;
     let module = laneway_wasm::validate(&wasm)?;
-    let (info, layout) = (module.info(), Layout::new(module.info(), Type::I64));
+    let (info, layout) = (module.info(), Layout::new(module.info(), pointer));
     let mut translator = Translator::new(&module, &layout);
     let mut program = Program::default();
     for body in 0..info.bodies.len() {
@@ -34,7 +35,7 @@ fn translate(wat: &str) -> Result<Program> {
     Ok(program)
 }
 
-fn read_ir(text: &str) -> Result<Program> {
+fn read_ir(text: &str, _: Type) -> Result<Program> {
     let Program { functions, names } = text.parse()?;
     Ok(Program { functions: functions.iter().map(Function::refolded).collect::<Result<_, _>>()?, names })
 }
@@ -46,17 +47,18 @@ fn compile(program: &Program, target: Target) -> Result<Image> {
 }
 
 /// What a file with this text should hold.
-fn updated(text: &str, read: fn(&str) -> Result<Program>) -> Result<String> {
+fn updated(text: &str, read: fn(&str, Type) -> Result<Program>) -> Result<String> {
     let input = text.split_once(HEADING).map_or(text, |(input, _)| input).trim_end();
     let targets = input.lines().find_map(|line| line.strip_prefix(";; targets:")).context("no `;; targets:` line")?;
-    let program = read(input)?;
     let mut text = format!("{input}\n");
     for name in targets.split_whitespace() {
         let listing = if name == "ir" {
-            program.to_string()
+            read(input, Type::I64)?.to_string()
         } else {
             let target = Target::parse(name)?;
-            listing::of(&compile(&program, target)?, &program.names, target)
+            let program = read(input, target.pointer_type())?;
+            let list = if target.arch() == Arch::Armv7 { armv7::listing } else { listing::of };
+            list(&compile(&program, target)?, &program.names, target)
         };
         text += &format!("\n{HEADING}{name}\n");
         text.extend(listing.lines().map(|line| format!(";; {line}").trim_end().to_string() + "\n"));

@@ -2,9 +2,9 @@
 
 use iced_x86::{FlowControl, InstructionInfoFactory, Register};
 use laneway_codegen::Target;
-use laneway_codegen::ir::Program;
+use laneway_codegen::ir::{Program, Type};
 
-use crate::{compile, listing, translate};
+use crate::{armv7, compile, listing, translate};
 
 /// Each operator's visitor method, and the names of its immediates.
 macro_rules! operators {
@@ -16,7 +16,7 @@ macro_rules! operators {
 wasmparser::for_each_visit_simd_operator!(operators);
 
 /// A function that applies the operator to its parameters. The validator tells which signature is the right one.
-fn program(method: &str, fields: &[&str]) -> Program {
+fn program(method: &str, fields: &[&str], pointer: Type) -> Program {
     let name = method.strip_prefix("visit_").unwrap().replacen('_', ".", 1);
     let immediate = match fields.last() {
         Some(&"lane") => "1",
@@ -32,7 +32,7 @@ fn program(method: &str, fields: &[&str]) -> Program {
         let (params, body) = (params.join(" "), format!("{gets} {name} {immediate}"));
         let module =
             |result| format!("(memory 1) (func (export \"{name}\") (param {params}) (result {result}) {body})");
-        types.into_iter().chain([""]).find_map(|result| translate(&module(result)).ok())
+        types.into_iter().chain([""]).find_map(|result| translate(&module(result), pointer).ok())
     });
     program.unwrap_or_else(|| panic!("no signature fits {name}"))
 }
@@ -42,7 +42,7 @@ fn no_vector_operation_calls_branches_or_touches_the_stack() {
     assert_eq!(OPERATORS.len(), 236 + 20, "the operators of SIMD and of relaxed SIMD");
     let mut factory = InstructionInfoFactory::new();
     for &(method, fields) in OPERATORS {
-        let program = program(method, fields);
+        let program = program(method, fields, Type::I64);
         for target in ["x86-64-v2", "x86-64-v3"].map(|name| Target::parse(name).unwrap()) {
             let image = compile(&program, target).unwrap();
             let instructions = listing::decode(&image, &image.functions[0]);
@@ -54,6 +54,21 @@ fn no_vector_operation_calls_branches_or_touches_the_stack() {
             });
             let listing = listing::of(&image, &program.names, target);
             assert!(is_plain && last.flow_control() == FlowControl::Return, "for {target}, {listing}");
+        }
+    }
+}
+
+#[test]
+fn on_armv7_no_vector_operation_calls_branches_or_touches_the_stack() {
+    for &(method, fields) in OPERATORS {
+        let program = program(method, fields, Type::I32);
+        for target in ["armv7", "armv7,+armv8,+flush-subnormals"].map(|name| Target::parse(name).unwrap()) {
+            let image = compile(&program, target).unwrap();
+            let lines = armv7::decode(&image, &image.functions[0], target);
+            let is_plain = lines
+                .values()
+                .all(|(text, leads_to)| leads_to.is_none() && !text.contains("sp") && !text.contains("push"));
+            assert!(is_plain, "for {target}, {}", armv7::listing(&image, &program.names, target));
         }
     }
 }

@@ -49,9 +49,12 @@ impl Compiler {
         if self.checks {
             verify(func)?;
         }
+        if func.pointer_type() != self.target.pointer_type() {
+            return Err(Error::InvalidIr(format!("{} has no {} pointers", self.target, func.pointer_type())));
+        }
         self.optimise(func);
         if let Some(legaliser) = &mut self.legaliser {
-            legaliser.run(func, &self.cfg);
+            legaliser.run(func, &self.cfg)?;
             self.optimiser.prune_values(func);
         }
         if self.checks {

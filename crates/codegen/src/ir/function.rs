@@ -97,6 +97,11 @@ impl Function {
         self.layout[0]
     }
 
+    /// The type of the function's pointers, which must be the target's.
+    pub fn pointer_type(&self) -> Type {
+        self.ty(Value::new(0))
+    }
+
     pub fn result_types(&self) -> &[Type] {
         &self.results
     }

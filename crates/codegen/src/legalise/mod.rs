@@ -8,9 +8,9 @@ mod pairs;
 mod streams;
 mod wide_arithmetic;
 
-use crate::Target;
 use crate::cfg::Cfg;
 use crate::ir::{Builder, Function, Inst, Type, Value};
+use crate::{Error, Target};
 
 /// Builds an equal value from simpler operations on anything but `i64`, if the target lacks this one.
 pub(crate) type Expand = fn(&mut Builder, Target, &Inst) -> Option<Value>;
@@ -31,10 +31,11 @@ impl Legaliser {
     }
 
     /// Needs `cfg` to describe `func`, and keeps its blocks and edges. Leaves dead code behind.
-    pub fn run(&mut self, func: &mut Function, cfg: &Cfg) {
+    pub fn run(&mut self, func: &mut Function, cfg: &Cfg) -> Result<(), Error> {
         self.builder.exchange(func);
         pairs::split(&mut self.builder, &mut self.pairs, self.target, self.expand);
         bounds::check(&mut self.builder, &mut self.bounds, cfg, self.target);
         self.builder.exchange(func);
+        pairs::find_leftover(func).map_or(Ok(()), |inst| Err(Error::Internal(format!("{inst:?} was not legalised"))))
     }
 }

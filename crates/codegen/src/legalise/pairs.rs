@@ -10,7 +10,7 @@ use super::Expand;
 use crate::Target;
 use crate::entity::{List, Span, Table};
 use crate::ir::function::pack_span;
-use crate::ir::{Access, Block, Builder, Imm, Inst, IntCond, Lane, Op, Shape, Type, Value};
+use crate::ir::{Access, Block, Builder, Function, Imm, Inst, IntCond, Lane, Op, Shape, Type, Value};
 
 const I32: Shape = Shape::I32;
 const I64: Shape = Shape::I64;
@@ -57,6 +57,26 @@ pub(super) fn split(builder: &mut Builder, buffers: &mut Buffers, target: Target
     for block in splitter.builder.func.blocks.keys() {
         splitter.split_block(block);
     }
+}
+
+/// An instruction on `i64` that should not be left. A fold could have made one of what this pass builds.
+pub(super) fn find_leftover(func: &Function) -> Option<&Inst> {
+    let values = func.layout().iter().flat_map(|&block| func.body(block));
+    values
+        .map(|&value| (value, func.inst(value)))
+        .find(|&(value, inst)| {
+            use Op::*;
+            let is_kept = matches!(inst.op, Add | Sub | Mul | ICmp | Select | Bitcast | Pair | Wrap | High)
+                || matches!(inst.op, Shl | SShr | UShr) && !inst.shape.is_vector();
+            let is_wide = |&value: &Value| func.ty(value) == Type::I64;
+            let is_split = |operand: &Value| !is_wide(operand) || !func.inst(*operand).is_constant();
+            if is_kept {
+                !inst.operands().iter().all(is_split)
+            } else {
+                inst.operands().iter().chain([&value]).any(is_wide)
+            }
+        })
+        .map(|(_, inst)| inst)
 }
 
 /// The operand that an instruction can take just as well from a float register, by position.
@@ -318,7 +338,8 @@ impl Splitter<'_> {
             Op::Store => {
                 let stored = self.wide(b);
                 if let Some(double) = self.source_double(stored) {
-                    self.builder.store(Shape::F64, a, double, inst.access());
+                    // A fold would make this a store of the `i64` again.
+                    self.builder.append(Inst::new(Op::Store, Shape::F64, &[a, double], inst.imm));
                 } else {
                     // If either half is out of bounds, the upper is.
                     self.builder.store(I32, a, stored.high, upper_half(inst.access()));

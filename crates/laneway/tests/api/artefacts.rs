@@ -5,6 +5,8 @@ use laneway::Config;
 use object::{Object, ObjectSection, ObjectSymbol};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+const TARGET: &str = if cfg!(target_arch = "arm") { "armv7" } else { "x86-64-v2" };
+
 pub const MODULE: &str = r#"
     (memory 1) (data (i32.const 0) "\05")
     (func $scale (param v128) (result v128) (i32x4.mul (local.get 0) (v128.const i32x4 3 5 7 11)))
@@ -13,7 +15,7 @@ pub const MODULE: &str = r#"
     (func)"#;
 
 fn artefact() -> Vec<u8> {
-    Module::new(&Engine::new(Config::new().target("x86-64-v2")).unwrap(), MODULE).unwrap().serialize().unwrap()
+    Module::new(&Engine::new(Config::new().target(TARGET)).unwrap(), MODULE).unwrap().serialize().unwrap()
 }
 
 /// The module, and whether loading compiled it.
@@ -37,7 +39,7 @@ fn an_artefact_runs_without_compiling() {
     let bytes = artefact();
     assert!(Module::is_artefact(&bytes) && !Module::is_artefact(MODULE.as_bytes()));
     let (module, compiled) = load(&bytes).unwrap();
-    assert_eq!((module.target().as_str(), compiled), ("x86-64-v2", false));
+    assert_eq!((module.target().as_str(), compiled), (TARGET, false));
     check_behaviour(&module);
     assert!(module.serialize().unwrap() == bytes);
 }
@@ -82,9 +84,13 @@ fn a_foreign_elf_file_is_refused() {
 #[test]
 fn code_from_another_build_or_for_another_cpu_is_compiled_again() {
     let release = format!("laneway {}", env!("CARGO_PKG_VERSION"));
-    for field in
-        [laneway_codegen::SOURCE_HASH, laneway_wasm::SOURCE_HASH, env!("SOURCE_HASH"), &release, "target x86-64-v2"]
-    {
+    for field in [
+        laneway_codegen::SOURCE_HASH,
+        laneway_wasm::SOURCE_HASH,
+        env!("SOURCE_HASH"),
+        &release,
+        &format!("target {TARGET}"),
+    ] {
         let mut bytes = artefact();
         bytes.truncate(bytes.len() - 4);
         let start = bytes.windows(field.len()).position(|window| window == field.as_bytes()).unwrap();

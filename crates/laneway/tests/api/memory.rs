@@ -5,6 +5,55 @@ use laneway::TrapCode;
 
 const PAGE: usize = 1 << 16;
 
+/// On a 32-bit host the memory moves several times, under every instance and frame that uses it.
+#[test]
+fn all_users_of_a_memory_see_it_after_growth() {
+    let mut store = new_store();
+    let memory = laneway::Memory::new(&mut store, laneway::MemoryType::new(1, None)).unwrap();
+    let by_host = laneway::Func::wrap(&mut store, move |mut caller: laneway::Caller<'_, ()>, pages: u32| {
+        memory.grow(&mut caller, pages)
+    });
+    let grower = compile(
+        r#"(import "" "" (memory 1)) (func (export "grow") (param i32) (result i32) (memory.grow (local.get 0)))"#,
+    );
+    let by_guest = Instance::new(&mut store, &grower, &[memory.into()]).unwrap().get_func(&store, "grow").unwrap();
+    let user = compile(
+        r#"(import "" "" (memory 1)) (import "" "" (memory 1)) (import "" "" (func $grow (param i32) (result i32)))
+           (func (export "count") (param $at i32) (param $pages i32) (result i32)
+             (i32.store (local.get $at) (i32.add (i32.load (local.get $at)) (i32.const 1)))
+             (drop (call $grow (local.get $pages)))
+             (i32.store 1 (local.get $at) (i32.add (i32.load (local.get $at)) (i32.const 1)))
+             (drop (memory.grow (local.get $pages)))
+             (i32.load (local.get $at)))"#,
+    );
+    let users = [by_host, by_guest]
+        .map(|grow| Instance::new(&mut store, &user, &[memory.into(), memory.into(), grow.into()]).unwrap());
+    for (round, pages) in (1..).zip([1, 70, 300, 1400]) {
+        assert_eq!(
+            call::<(u32, u32), u32>(&mut store, users[round as usize % 2], "count", (40_000, pages)).unwrap(),
+            2 * round
+        );
+        let end = memory.size(&store) * PAGE as u32;
+        for at in [end - 3, end, 1 << 31, u32::MAX] {
+            let trap = expect_trap(call::<(u32, u32), u32>(&mut store, users[0], "count", (at, 0)));
+            assert_eq!(trap.code(), TrapCode::MemoryOutOfBounds);
+        }
+    }
+}
+
+#[cfg(target_pointer_width = "32")]
+#[test]
+fn growth_reaches_a_gibibyte_and_fails_cleanly_past_the_address_space() {
+    let (mut store, instance) = instantiate(
+        r#"(memory 1) (data (i32.const 7) "\09")
+           (func (export "grow") (param i32) (result i32 i32) (memory.grow (local.get 0)) (i32.load8_u (i32.const 7)))"#,
+    );
+    for (pages, before) in [(16383, 1), (16384, -1), (49152, -1), (1, 16384)] {
+        assert_eq!(call::<u32, (i32, i32)>(&mut store, instance, "grow", pages).unwrap(), (before, 9));
+    }
+}
+
+#[cfg(target_pointer_width = "64")]
 #[test]
 fn growth_keeps_the_base_and_reaches_four_gibibytes() {
     let (mut store, instance) = instantiate(

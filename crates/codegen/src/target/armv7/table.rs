@@ -27,7 +27,7 @@ words! {
 
 // Bits and bytes: Rd and Rm. An extension adds Rn, unless that is 15.
 words! {
-    CLZ 0xe16f_0f10  RBIT 0xe6ff_0f30
+    CLZ 0xe16f_0f10  RBIT 0xe6ff_0f30  REV 0xe6bf_0f30
     UBFX 0xe7e0_0050  SBFX 0xe7a0_0050  BFI 0xe7c0_0010
     SXTAB 0xe6a0_0070  SXTAH 0xe6b0_0070  UXTAB 0xe6e0_0070  UXTAH 0xe6f0_0070
     SSAT 0xe6a0_0010  USAT 0xe6e0_0010  UQADD16 0xe660_0f10

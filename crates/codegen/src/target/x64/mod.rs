@@ -3,7 +3,7 @@
 mod abi;
 mod emit;
 mod encode;
-#[cfg(test)]
+#[cfg(all(test, target_arch = "x86_64"))]
 mod encode_tests;
 pub(crate) mod features;
 mod inst;

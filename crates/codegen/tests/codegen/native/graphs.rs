@@ -21,7 +21,7 @@ struct Node {
 fn function(nodes: &[Node]) -> Function {
     let mut text = String::from("function(x: i32, y: i32) -> i32 {\n zero = const.i32 0\n three = const.i32 3\n");
     text += "factor = const.i32 0x9e3779b1\n top = const.i32 30\n yes = bool_const 1\n no = bool_const 0\n";
-    text += "store.i32 heap zero, x\n given = icmp.i32 slt x, y\n context = context\n none = const.i64 0\n";
+    text += "store.i32 heap zero, x\n given = icmp.i32 slt x, y\n context = context\n none = const.ptr 0\n";
     for (n, node) in nodes.iter().enumerate() {
         let mut rng = Rng::with_seed(node.seed);
         let mut values: Vec<String> = (0..node.params).map(|i| format!("p{n}_{i}")).collect();
@@ -29,7 +29,7 @@ fn function(nodes: &[Node]) -> Function {
             text += &format!("b{n}({}):\n", values.iter().map(|p| format!("{p}: i32")).collect::<Vec<_>>().join(", "));
         }
         if node.calls {
-            text += &format!("native{n} = load.i64 constant context+16\n call_native native{n}(none)\n");
+            text += &format!("native{n} = load.ptr constant context+16\n call_native native{n}(none)\n");
         }
         let (mut test, mut index) = (rng.choice(["yes", "no", "given"]).unwrap().to_string(), "y".to_string());
         if node.works {

@@ -141,7 +141,7 @@ impl Chain {
 }
 
 fn chain(seed: u64) -> Function {
-    let mut builder = Builder::new(Type::I64);
+    let mut builder = Builder::new(crate::support::world::POINTER.ty());
     let entry = builder.begin(&PARAMS, &[Type::V128]);
     let params = builder.func().params(entry).to_vec();
     let mut chain = Chain { builder, rng: Rng::with_seed(seed), vectors: params[..3].to_vec() };

@@ -1,7 +1,9 @@
 //! Compiled code against the interpreter, on every target that this CPU can run.
 
+mod bounds;
 mod graphs;
 mod lane_chains;
+#[cfg(target_arch = "x86_64")]
 mod loops;
 mod machine;
 mod memory;
@@ -9,6 +11,7 @@ mod operations;
 mod programs;
 mod shuffles;
 mod stack;
+#[cfg(target_arch = "x86_64")]
 mod wide;
 
 use std::io::Write;
@@ -19,10 +22,11 @@ use laneway_codegen::ir::{Function, Lane};
 use laneway_codegen::{CompiledFunction, Compiler, Target, link};
 
 use self::machine::{Code, Machine};
-use crate::support::listing;
-use crate::support::world::Allowed;
+use crate::support::world::{Allowed, POINTER};
+use crate::support::{listing, parse};
 
 /// The levels, and mixes that show up a rule which asks for one feature and uses another.
+#[cfg(target_arch = "x86_64")]
 const TARGETS: [&str; 11] = [
     "x86-64",
     "x86-64,+ssse3",
@@ -37,11 +41,18 @@ const TARGETS: [&str; 11] = [
     "native",
 ];
 
+#[cfg(target_arch = "arm")]
+const TARGETS: [&str; 3] = ["armv7-d16", "armv7", "armv7,+armv8"];
+
 /// How many failures a test shows before it gives up.
 const MAX_FAILURES: usize = 6;
 
 /// The arguments of a run, and its heap.
 type Input = (Vec<Datum>, Vec<u8>);
+
+fn with_host_pointers(func: &Function) -> Function {
+    if func.pointer_type() == POINTER.ty() { func.clone() } else { parse(&func.to_string()) }
+}
 
 /// Compiles and runs programs, and collects what goes wrong.
 struct Bench {
@@ -67,7 +78,7 @@ impl Bench {
 
     fn compile(&mut self, position: usize, functions: &[Function]) -> Result<Code, String> {
         let (target, compiler) = &mut self.compilers[position];
-        let compile = || functions.iter().map(|func| compiler.compile(&mut func.clone())).collect();
+        let compile = || functions.iter().map(|func| compiler.compile(&mut with_host_pointers(func))).collect();
         let compiled: Result<Vec<CompiledFunction>, _> = catch_unwind(AssertUnwindSafe(compile)).map_err(|_| {
             *compiler = Compiler::new(*target, true);
             "the compiler panicked"

@@ -7,7 +7,7 @@ use laneway_codegen::ir::{Access, Builder, Function, Op, Region, Shape, TrapCode
 use super::{Bench, Input};
 use crate::support::forms::{Form, append, append_sign_test, forms};
 use crate::support::values::{constant, edges, pick, random_datum, uniform};
-use crate::support::world::HEAP_BYTES;
+use crate::support::world::{HEAP_BYTES, POINTER};
 
 const RANDOM_INPUTS: usize = 24;
 /// A multiple of every lane's size, but not of a vector's.
@@ -195,10 +195,12 @@ impl Case {
 
 /// Checks the cases that `cases` makes of each form, up to the form's first failure.
 fn check_all(cases: impl Fn(Form, &mut Rng) -> Vec<Case>, inputs: impl Fn(&Case, &mut Rng) -> Vec<Input>) {
-    let (mut bench, mut builder, mut rng) = (Bench::new(), Builder::new(Type::I64), Rng::with_seed(1));
+    let (mut bench, mut builder, mut rng) = (Bench::new(), Builder::new(POINTER.ty()), Rng::with_seed(1));
     for form in forms(Width::V128).into_iter().filter(|form| form.0.op != Op::Shuffle) {
         for case in cases(form, &mut rng) {
-            let (func, inputs) = (case.function(&mut builder), inputs(&case, &mut rng));
+            let (func, mut inputs) = (case.function(&mut builder), inputs(&case, &mut rng));
+            rng.shuffle(&mut inputs);
+            inputs.truncate(inputs.len().div_ceil(crate::support::THINNING).max(4));
             if !bench.check(form.0.op.info().name, &[func], &inputs, form.0.shape.lane) {
                 break;
             }

@@ -26,7 +26,7 @@ const VARIANTS: &[Operands] = {
 };
 
 fn check(cases: impl Iterator<Item = (Vec<u8>, Operands)>) {
-    let (mut bench, mut builder) = (Bench::new(), Builder::new(Type::I64));
+    let (mut bench, mut builder) = (Bench::new(), Builder::new(crate::support::world::POINTER.ty()));
     // Every byte has a label of its own, with the top bit clear in one input and set in the other.
     let inputs = [1, 0x81].map(|first: u8| {
         let labels: Vec<u8> = (first..first + 48).collect();

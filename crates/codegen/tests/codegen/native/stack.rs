@@ -6,10 +6,11 @@ use laneway_codegen::ir::interpret::Datum;
 use laneway_codegen::ir::{Lane, Program, TrapCode, Type};
 
 use super::Bench;
+use crate::support::for_host;
 use crate::support::world::HEAP_BYTES;
 
 fn assert_outcome(text: &str, argument: u64, expected: Result<u64, TrapCode>) {
-    let (mut bench, program) = (Bench::new(), text.parse::<Program>().unwrap());
+    let (mut bench, program) = (Bench::new(), for_host(text).parse::<Program>().unwrap());
     let args = [Datum::scalar(Type::I32, argument)];
     for position in 0..bench.compilers.len() {
         let code = bench.compile(position, &program.functions).unwrap();
@@ -55,8 +56,8 @@ fn overflow_ends_in_the_guard_whatever_the_frame_size() {
 fn a_native_call_overflows_before_it_is_made() {
     let text = "function @f(n: i32) -> i32 {
         context = context
-        native = load.i64 constant context+16
-        zero = const.i64 0
+        native = load.ptr constant context+16
+        zero = const.ptr 0
         call_native native(zero)
         r: i32 = call @f(n)
         return r
@@ -84,8 +85,8 @@ fn tail_calls_take_no_stack() {
     no:
         less = sub.i32 n, one
         context = context
-        offset = const.i64 160
-        even = add.i64 context, offset
+        offset = const.ptr 160
+        even = add.ptr context, offset
         tail_call_ref even(less)
     }";
     assert_outcome(text, 1_000_000, Ok(1));
@@ -97,10 +98,54 @@ fn tail_calls_take_no_stack() {
 fn a_native_i32_result_is_cut_to_size() {
     let text = "function(n: i32) -> i32 {
         context = context
-        native = load.i64 constant context+16
-        one = const.i64 1
+        native = load.ptr constant context+16
+        one = const.ptr 1
         r: i32 = call_native native(one, n)
         return r
     }";
     assert_outcome(text, 0, Ok(0x7f4a_7c15));
+}
+
+/// On ARMv7 the table stands in the code, and is longer than a branch or a call reaches.
+#[cfg(target_arch = "arm")]
+#[test]
+fn branches_and_calls_reach_across_a_huge_function() {
+    use laneway_codegen::ir::{Builder, Callee, IntCond, Op, Shape};
+
+    const CASES: usize = 8_400_000;
+    let text = "function @first(n: i32) -> i32 {
+        a: i32 = call @huge(n)
+        tail_call @last(a)
+    }
+    function @huge(n: i32) -> i32 {
+        return n
+    }
+    function @last(n: i32) -> i32 {
+        ten = const.i32 10
+        x = mul.i32 n, ten
+        return x
+    }";
+    let mut functions = for_host(text).parse::<Program>().unwrap().functions;
+    let mut builder = Builder::new(Type::I32);
+    let entry = builder.begin(&[Type::I32], &[Type::I32]);
+    let (n, [table, even, odd, default]) = (builder.func().params(entry)[0], [(); 4].map(|()| builder.create_block()));
+    let n = builder.call(Op::Call, Callee { index: 2, ..Callee::default() }, None, &[n], &[Type::I32])[0];
+    let is_zero = builder.icmp_imm(IntCond::Eq, Shape::I32, n, 0);
+    builder.branch(is_zero, odd, table);
+    builder.switch_to(table);
+    _ = builder.switch(n, &(0..CASES).map(|case| [even, odd, even][case % 3]).chain([default]).collect::<Vec<_>>());
+    for (block, result) in [(even, 1), (odd, 2), (default, 3)] {
+        builder.switch_to(block);
+        let result = builder.i32(result);
+        builder.ret(&[result]);
+    }
+    functions[1] = builder.func().clone();
+    let mut bench = Bench::on(&["armv7"]);
+    let code = bench.compile(0, &functions).unwrap();
+    assert!(code.image.code_len > 32 << 20);
+    for (argument, expected) in [(0, 20), (1, 20), (2, 10), (839_998, 20), (840_000, 30)] {
+        let args = [Datum::scalar(Type::I32, argument)];
+        let outcome = bench.machine.run(&code, 0, &args, &[Type::I32], &[0; HEAP_BYTES]).unwrap();
+        assert_eq!(outcome.results.unwrap()[0].bits(), expected, "{argument}");
+    }
 }

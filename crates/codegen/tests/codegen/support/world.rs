@@ -6,18 +6,20 @@
 use std::ops::Range;
 
 use laneway_codegen::abi::{
-    CONTEXT_HEAP_BASE, CONTEXT_HEAP_SIZE_ADDRESS, CONTEXT_OVERFLOW_AREA, RECORD_CODE, RECORD_CONTEXT,
+    CONTEXT_HEAP_BASE, CONTEXT_HEAP_BIAS, CONTEXT_HEAP_SIZE_ADDRESS, CONTEXT_OVERFLOW_AREA, RECORD_CODE, RECORD_CONTEXT,
 };
 use laneway_codegen::ir::interpret::{Choice, Datum, Interpreter, Stop};
-use laneway_codegen::ir::{Function, Lane, TrapCode};
+use laneway_codegen::ir::{Function, Lane, Shape, TrapCode};
 
 pub const HEAP_BYTES: usize = 4096;
-pub const POINTER_BYTES: u32 = 8;
+/// The host's.
+pub const POINTER: Shape = if usize::BITS == 64 { Shape::I64 } else { Shape::I32 };
+pub const POINTER_BYTES: u32 = POINTER.bytes() as u32;
 pub const NATIVE_OFFSET: u32 = 16;
 const HEAP_SIZE_OFFSET: u32 = 40;
 pub const VARIABLES: Range<u32> = 48..176;
 pub const RECORDS_OFFSET: u32 = VARIABLES.end;
-pub const RECORD_BYTES: u32 = 2 * POINTER_BYTES;
+pub const RECORD_BYTES: u32 = 16;
 pub const RECORDS: usize = 6;
 pub const CONTEXT_BYTES: usize = RECORDS_OFFSET as usize + RECORDS * RECORD_BYTES as usize;
 
@@ -31,6 +33,7 @@ pub fn mix(args: &[u64]) -> u64 {
 pub struct Addresses {
     pub contexts: u64,
     pub heap: u64,
+    pub heap_bias: u64,
     pub overflow_area: u64,
     pub native: u64,
     pub code: [u64; RECORDS],
@@ -40,12 +43,19 @@ impl Addresses {
     pub fn contexts(&self) -> [u8; 2 * CONTEXT_BYTES] {
         let mut bytes = std::array::from_fn(|i| (i * 37 % 251) as u8);
         for context in bytes.chunks_mut(CONTEXT_BYTES) {
-            let mut set = |offset: u32, to: u64| context[offset as usize..][..8].copy_from_slice(&to.to_le_bytes());
+            let mut set = |offset: u32, to: u64| {
+                context[offset as usize..][..POINTER.bytes()].copy_from_slice(&(to as usize).to_le_bytes())
+            };
             set(CONTEXT_HEAP_BASE * POINTER_BYTES, self.heap);
             set(CONTEXT_OVERFLOW_AREA * POINTER_BYTES, self.overflow_area);
+
             set(NATIVE_OFFSET, self.native);
-            set(CONTEXT_HEAP_SIZE_ADDRESS * POINTER_BYTES, self.contexts + u64::from(HEAP_SIZE_OFFSET));
-            set(HEAP_SIZE_OFFSET, HEAP_BYTES as u64);
+            if POINTER == Shape::I32 {
+                set(CONTEXT_HEAP_BIAS * POINTER_BYTES, self.heap_bias);
+            } else {
+                set(CONTEXT_HEAP_SIZE_ADDRESS * POINTER_BYTES, self.contexts + u64::from(HEAP_SIZE_OFFSET));
+                set(HEAP_SIZE_OFFSET, HEAP_BYTES as u64);
+            }
             for (index, &code) in (0..).zip(&self.code) {
                 let record = RECORDS_OFFSET + index * RECORD_BYTES;
                 set(record + RECORD_CODE * POINTER_BYTES, code);
@@ -81,8 +91,12 @@ pub struct Allowed {
 
 /// `None` if the run takes too long.
 pub fn interpret(functions: &[Function], args: &[Datum], heap: &[u8], choice: Choice) -> Option<Outcome> {
-    let addresses =
-        Addresses { contexts: 1 << 20, heap: 1 << 40, code: std::array::from_fn(|i| i as u64), ..Addresses::default() };
+    let addresses = Addresses {
+        contexts: 1 << 20,
+        heap: 1 << (usize::BITS / 2 + 8),
+        code: std::array::from_fn(|i| i as u64),
+        ..Addresses::default()
+    };
     let (mut heap, mut contexts) = (heap.to_vec(), addresses.contexts());
     let mut interpreter = Interpreter::new(functions);
     (interpreter.heap, interpreter.heap_base) = (&mut heap, addresses.heap);

@@ -142,6 +142,14 @@ impl Selector<'_> {
     fn fused(&mut self, inst: &Inst) -> Option<VReg> {
         let (op, [a, b, _]) = (inst.op, inst.args);
         match op {
+            Op::Or if let Some(swap) = self.func.byte_swap(inst, |step| self.local(step).is_some()) => {
+                let swapped = self.make(REV, GENERAL, RD, &[RM.of(swap.source)]);
+                Some(if swap.shift == 0 {
+                    swapped
+                } else {
+                    self.copy(MOV, Flexible::shifted(swapped, LSR, swap.shift))
+                })
+            }
             Op::Add | Op::Or | Op::Xor => self.absorb(op, a, b).or_else(|| self.absorb(op, b, a)),
             Op::Sub => self.absorb(op, a, b),
             Op::And => self.extract_field(a, b).or_else(|| self.absorb(op, a, b)).or_else(|| self.absorb(op, b, a)),

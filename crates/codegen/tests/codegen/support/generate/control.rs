@@ -6,7 +6,7 @@ use super::Generator;
 use super::expressions::DEPTH;
 use crate::support::forms::append;
 use crate::support::values::pick;
-use crate::support::world::{NATIVE_OFFSET, RECORD_BYTES, RECORDS_OFFSET};
+use crate::support::world::{NATIVE_OFFSET, POINTER, RECORD_BYTES, RECORDS_OFFSET};
 
 /// A block that nested code may go to.
 #[derive(Clone, Copy)]
@@ -228,9 +228,9 @@ impl Generator {
 
     fn call_native(&mut self) {
         let count = self.rng.usize(..6);
-        let mut args = vec![self.builder.i64(count as i64)];
-        args.extend((0..count).map(|i| self.value([Type::I32, Type::I64][i % 2], 1)));
-        let results = pick(&mut self.rng, &[&[][..], &[Type::I32], &[Type::I64]]);
+        let mut args = vec![self.builder.constant(POINTER, count as u64)];
+        args.extend((0..count).map(|i| self.value([Type::I32, POINTER.ty()][i % 2], 1)));
+        let results = pick(&mut self.rng, &[&[][..], &[Type::I32], &const { [POINTER.ty()] }]);
         let pointer = self.context_pointer(NATIVE_OFFSET);
         self.pool.extend(self.builder.call(Op::CallNative, Callee::default(), Some(pointer), &args, results));
     }
@@ -246,7 +246,7 @@ impl Generator {
         let restores_context = index + 1 != self.signatures.len();
         let (op, index, pointer) = if self.one_in(3) {
             let offset = RECORDS_OFFSET + index as u32 * RECORD_BYTES;
-            (by_reference, 0, Some(self.with_constant(Op::Add, Shape::I64, self.builder.context(), offset.into())))
+            (by_reference, 0, Some(self.with_constant(Op::Add, POINTER, self.builder.context(), offset.into())))
         } else {
             (direct, index as u32, None)
         };

@@ -6,7 +6,7 @@ use laneway_codegen::ir::{Access, Effect, FloatCond, Inst, Lane, Op, Region, SHU
 use super::{FORMS, Generator};
 use crate::support::forms::{Form, append, append_shuffle, append_sign_test};
 use crate::support::values::{constant, pick, random_datum, random_mask, uniform};
-use crate::support::world::{HEAP_BYTES, POINTER_BYTES, VARIABLES};
+use crate::support::world::{HEAP_BYTES, POINTER, POINTER_BYTES, VARIABLES};
 
 /// How deep a tree of new instructions grows.
 pub const DEPTH: usize = 3;
@@ -164,7 +164,7 @@ impl Generator {
     }
 
     pub(super) fn context_pointer(&mut self, offset: u32) -> Value {
-        self.builder.load(Shape::I64, self.builder.context(), Access::new(Region::Constant, offset))
+        self.builder.load(POINTER, self.builder.context(), Access::new(Region::Constant, offset))
     }
 
     /// Places are near each other, so that accesses often overlap.
@@ -176,7 +176,8 @@ impl Generator {
                 let offset = VARIABLES.start + u32::from(n) * half + 16 * self.rng.u32(..half / 16);
                 (self.builder.context(), Access::new([Region::Global, Region::State][usize::from(n)], offset))
             }
-            2 => {
+            // With 32-bit pointers, no guard is large enough for an unchecked index.
+            2 if POINTER == Shape::I64 => {
                 let (base, index) = (self.context_pointer(CONTEXT_HEAP_BASE * POINTER_BYTES), self.address(depth));
                 let index = self.builder.append(Inst::conversion(Op::UExtend, Shape::I64, Shape::I32, index));
                 (append(&mut self.builder, Op::Add, Shape::I64, &[base, index], 0), Access::new(Region::Memory, offset))

@@ -108,7 +108,7 @@ pub fn program(seed: u64, size: Size) -> Vec<Function> {
     ops.extend((0..rng.usize(..6)).map(|_| FORMS[rng.usize(..FORMS.len())][0].0.op));
     let mut generator = Generator {
         size,
-        builder: Builder::new(Type::I64),
+        builder: Builder::new(super::world::POINTER.ty()),
         palette: FORMS.iter().map(Vec::as_slice).filter(|forms| ops.contains(&forms[0].0.op)).collect(),
         types: (0..rng.usize(1..6)).map(|_| pick(&mut rng, &DATA_TYPES)).collect(),
         lane: pick(&mut rng, &Lane::ALL),

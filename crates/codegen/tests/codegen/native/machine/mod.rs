@@ -1,8 +1,10 @@
 //! Runs machine code in this process, on a stack of its own, and checks that it keeps the calling convention.
 
-use std::arch::{asm, naked_asm};
+#[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
+#[cfg_attr(target_arch = "arm", path = "armv7.rs")]
+mod cpu;
+
 use std::cell::Cell;
-use std::mem::offset_of;
 use std::ptr::null_mut;
 use std::sync::Once;
 
@@ -13,10 +15,10 @@ use laneway_codegen::{Image, Target};
 
 use crate::support::world::{Addresses, CONTEXT_BYTES, HEAP_BYTES, Outcome, mix};
 
-const HEAP_RESERVATION: usize = (8 << 30) + (64 << 10);
+const WORD: u64 = size_of::<usize>() as u64;
 const STACK_GUARD: usize = 2 * NATIVE_STACK_BYTES as usize;
 const STACK_BYTES: usize = 256 << 10;
-const OVERFLOW_CELLS: usize = 64;
+const OVERFLOW_CELLS: usize = 128;
 /// What fills the registers, and the parts of them, that carry nothing.
 const JUNK: u64 = 0xdead_beef_badc_0ffe;
 
@@ -80,12 +82,12 @@ impl Code {
 struct Registers {
     vectors: [u128; 8],
     /// In the order of arguments, and afterwards of results.
-    ints: [u64; 8],
-    /// rbx, rbp, r12, r13, r14, r15.
-    preserved: [u64; 6],
-    code: u64,
-    guest_stack: u64,
-    host_stack: u64,
+    ints: [usize; cpu::INTS],
+    /// The last three hold the heap's bias, the context and the heap.
+    preserved: [usize; cpu::PRESERVED],
+    code: usize,
+    guest_stack: usize,
+    host_stack: usize,
     fault: Option<Fault>,
 }
 
@@ -93,46 +95,27 @@ struct Registers {
 struct Fault {
     signal: i32,
     address: u64,
-    rip: u64,
-    rsp: u64,
+    at: Position,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Position {
+    pc: u64,
+    sp: u64,
+    /// The link register, if the CPU has one.
+    link: Option<u64>,
+}
+
+/// The places of a value's parts, each with the bit that it starts at.
+fn parts(place: Place) -> Vec<(Place, u32)> {
+    match place {
+        Place::Pair([low, high]) => vec![(low.into(), 0), (high.into(), 32)],
+        whole => vec![(whole, 0)],
+    }
 }
 
 thread_local! {
     static RUNNING: Cell<*mut Registers> = const { Cell::new(null_mut()) };
-}
-
-/// What `enter` pushes on the guest's stack, the return address included.
-const ENTRY_FRAME_BYTES: u64 = 24;
-
-#[unsafe(naked)]
-unsafe extern "C" fn enter(registers: *mut Registers) {
-    naked_asm!(
-        ".irp r, rbx, rbp, r12, r13, r14, r15; push \\r; .endr",
-        "mov r11, rdi",
-        "mov [r11 + {host_stack}], rsp",
-        "mov rsp, [r11 + {guest_stack}]",
-        "push r11; push r11",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movaps xmm\\n, [r11 + 16 * \\n]; .endr",
-        "add r11, {ints}",
-        ".irp r, rdi, rsi, rdx, rcx, r8, r9, rax, r10, rbx, rbp, r12, r13, r14, r15; mov \\r, [r11]; add r11, 8; .endr",
-        "call [r11]",
-        "mov r11, [rsp]",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movaps [r11 + 16 * \\n], xmm\\n; .endr",
-        "mov rsp, [r11 + {host_stack}]",
-        "add r11, {ints}",
-        ".irp r, rax, rdx, rcx, rsi, rdi, r8, r9, r10, rbx, rbp, r12, r13, r14, r15; mov [r11], \\r; add r11, 8; .endr",
-        "jmp {leave}",
-        ints = const offset_of!(Registers, ints),
-        guest_stack = const offset_of!(Registers, guest_stack),
-        host_stack = const offset_of!(Registers, host_stack),
-        leave = sym leave,
-    )
-}
-
-/// Returns from `enter`, given the host's stack.
-#[unsafe(naked)]
-unsafe extern "C" fn leave() {
-    naked_asm!(".irp r, r15, r14, r13, r12, rbp, rbx; pop \\r; .endr", "ret")
 }
 
 extern "C" fn on_signal(signal: i32, info: *mut libc::siginfo_t, context: *mut libc::c_void) {
@@ -143,26 +126,15 @@ extern "C" fn on_signal(signal: i32, info: *mut libc::siginfo_t, context: *mut l
             libc::signal(signal, libc::SIG_DFL);
             return;
         };
-        let saved = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
-        let rip = std::mem::replace(&mut saved[libc::REG_RIP as usize], leave as *const () as i64) as u64;
-        let rsp = std::mem::replace(&mut saved[libc::REG_RSP as usize], registers.host_stack as i64) as u64;
-        registers.fault = Some(Fault { signal, address: (*info).si_addr() as u64, rip, rsp });
+        let at = cpu::divert(&mut *context.cast(), registers.host_stack);
+        registers.fault = Some(Fault { signal, address: (*info).si_addr() as u64, at });
     }
 }
 
 /// Spoils every register that it may, and its result too if the stack is not aligned.
-extern "C" fn native(count: u64, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
-    let stack: u64;
-    // SAFETY: only registers that the C convention gives up are written.
-    unsafe {
-        asm!(
-            ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15; pcmpeqb xmm\\n, xmm\\n; .endr",
-            ".irp r, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11; mov \\r, rsp; .endr",
-            out("rax") stack,
-            clobber_abi("C"),
-        );
-    }
-    mix(&[count, a, b, c, d, e]) ^ (stack % 16)
+extern "C" fn native(count: usize, a: usize, b: usize, c: usize, d: usize, e: usize) -> usize {
+    let misalignment = cpu::spoil_registers();
+    mix(&[count, a, b, c, d, e].map(|arg| arg as u64)) as usize ^ misalignment
 }
 
 pub struct Machine {
@@ -185,8 +157,9 @@ impl Machine {
                 }
             }
         });
-        let (mut heap, mut stack) = (Mapping::reserve(HEAP_RESERVATION), Mapping::reserve(STACK_GUARD + STACK_BYTES));
-        heap.protect(0, HEAP_BYTES, libc::PROT_READ | libc::PROT_WRITE);
+        let (mut heap, mut stack) =
+            (Mapping::reserve(cpu::HEAP_RESERVATION), Mapping::reserve(STACK_GUARD + STACK_BYTES));
+        heap.protect(cpu::HEAP_START, HEAP_BYTES, libc::PROT_READ | libc::PROT_WRITE);
         stack.protect(STACK_GUARD, STACK_BYTES, libc::PROT_READ | libc::PROT_WRITE);
         Machine { heap, stack }
     }
@@ -208,17 +181,18 @@ impl Machine {
         let start =
             |i: usize| code.image.functions.get(index + i).map_or(0, |at| code.mapping.address() + u64::from(at.start));
         let mut addresses = Addresses {
-            heap: self.heap.address(),
+            heap: (self.heap.address() as usize + cpu::HEAP_START).wrapping_sub(cpu::HEAP_BIAS) as u64,
+            heap_bias: cpu::HEAP_BIAS as u64,
             native: native as *const () as u64,
             code: std::array::from_fn(start),
             ..Addresses::default()
         };
         let mut registers = Registers {
             vectors: [junk; 8],
-            ints: [JUNK; 8],
-            preserved: [JUNK + 1, JUNK + 2, JUNK + 3, JUNK + 4, 0, addresses.heap],
-            code: start(0),
-            guest_stack: self.stack_top(),
+            ints: [JUNK as usize; _],
+            preserved: std::array::from_fn(|n| JUNK as usize + 1 + n),
+            code: start(0) as usize,
+            guest_stack: self.stack_top() as usize,
             host_stack: 0,
             fault: None,
         };
@@ -226,17 +200,21 @@ impl Machine {
         for arg in args {
             let mut bytes = if arg.ty().is_int() { [0; 16] } else { junk.to_le_bytes() };
             bytes[..arg.bytes().len()].copy_from_slice(arg.bytes());
-            match places.next(arg.ty()) {
-                Place::Int(n) => registers.ints[usize::from(n)] = arg.bits(),
-                Place::Vector(n) => registers.vectors[usize::from(n)] = u128::from_le_bytes(bytes),
-                Place::Overflow(n) => cells[n as usize] = u128::from_le_bytes(bytes),
-                Place::Pair(_) => unreachable!("registers have 64 bits"),
+            for (place, shift) in parts(places.next(arg.ty())) {
+                let bits = u128::from_le_bytes(bytes) >> shift;
+                match place {
+                    Place::Int(n) => registers.ints[usize::from(n)] = bits as usize,
+                    Place::Vector(n) => registers.vectors[usize::from(n)] = bits,
+                    Place::Overflow(n) => cells[n as usize] = bits,
+                    Place::Pair(_) => unreachable!("a half is no pair"),
+                }
             }
         }
         addresses.overflow_area = cells.as_mut_ptr().expose_provenance() as u64;
         let contexts_at = &raw mut contexts;
         addresses.contexts = contexts_at.expose_provenance() as u64;
-        registers.preserved[4] = addresses.contexts;
+        let pinned = [cpu::HEAP_BIAS, addresses.contexts as usize, addresses.heap as usize];
+        registers.preserved[cpu::PRESERVED - 3..].copy_from_slice(&pinned);
         let preserved = registers.preserved;
 
         assert_eq!(heap.len(), HEAP_BYTES);
@@ -244,33 +222,40 @@ impl Machine {
         // faults end in `on_signal`, provided that the compiler is right, which is what the tests are to find out.
         let heap = unsafe {
             contexts_at.write(addresses.contexts());
-            self.heap.start.copy_from_nonoverlapping(heap.as_ptr(), HEAP_BYTES);
+            self.heap.start.add(cpu::HEAP_START).copy_from_nonoverlapping(heap.as_ptr(), HEAP_BYTES);
             RUNNING.set(&raw mut registers);
-            enter(RUNNING.get());
+            cpu::enter(RUNNING.get());
             RUNNING.set(null_mut());
-            std::slice::from_raw_parts(self.heap.start, HEAP_BYTES)
+            std::slice::from_raw_parts(self.heap.start.add(cpu::HEAP_START), HEAP_BYTES)
         };
         if let Some(fault) = registers.fault {
             return Ok(Outcome::new(Err(self.trap(code, fault)?), heap, &contexts));
         }
 
         // A tail call through a record may end in the second context.
-        if registers.preserved[4] == addresses.contexts + CONTEXT_BYTES as u64 {
-            registers.preserved[4] = addresses.contexts;
+        let context = &mut registers.preserved[cpu::PRESERVED - 2];
+        if *context == addresses.contexts as usize + CONTEXT_BYTES {
+            *context = addresses.contexts as usize;
         }
         if registers.preserved != preserved {
             return Err(format!("preserved registers went from {preserved:x?} to {:x?}", registers.preserved));
         }
         let mut places = code.target.places();
-        let results = results.iter().map(|&ty| match places.next(ty) {
-            Place::Int(n) => {
-                let bits = registers.ints[usize::from(n)];
-                let datum = Datum::scalar(ty, bits);
-                if datum.bits() == bits { Ok(datum) } else { Err(format!("an {ty} result is {bits:#x}")) }
+        let read = |place| match place {
+            Place::Int(n) => registers.ints[usize::from(n)] as u128,
+            Place::Vector(n) => registers.vectors[usize::from(n)],
+            Place::Overflow(n) => cells[n as usize],
+            Place::Pair(_) => unreachable!("a half is no pair"),
+        };
+        let results = results.iter().map(|&ty| {
+            let place = places.next(ty);
+            let bits =
+                parts(place).into_iter().fold(0, |bits, (part, shift)| bits & ((1 << shift) - 1) | read(part) << shift);
+            let datum = Datum::from_bytes(ty, &bits.to_le_bytes());
+            match place {
+                Place::Int(_) if u128::from(datum.bits()) != bits => Err(format!("an {ty} result is {bits:#x}")),
+                _ => Ok(datum),
             }
-            Place::Vector(n) => Ok(Datum::from_bytes(ty, &registers.vectors[usize::from(n)].to_le_bytes())),
-            Place::Overflow(n) => Ok(Datum::from_bytes(ty, &cells[n as usize].to_le_bytes())),
-            Place::Pair(_) => unreachable!("registers have 64 bits"),
         });
         Ok(Outcome::new(Ok(results.collect::<Result<_, _>>()?), heap, &contexts))
     }
@@ -280,32 +265,37 @@ impl Machine {
     }
 
     fn trap(&self, code: &Code, fault: Fault) -> Result<TrapCode, String> {
-        let crash = || format!("a crash at the code offset {:x?}: {fault:x?}", code.offset(fault.rip));
-        let offset = code.offset(fault.rip).ok_or_else(crash)?;
+        let crash = || format!("a crash at the code offset {:x?}: {fault:x?}", code.offset(fault.at.pc));
+        let offset = code.offset(fault.at.pc).ok_or_else(crash)?;
         let hits = |mapping: &Mapping, len| fault.address.wrapping_sub(mapping.address()) < len as u64;
         let trap = match fault.signal {
             libc::SIGILL => code.target.trap_at(&code.image.bytes[offset..]).ok_or_else(crash)?,
-            libc::SIGSEGV if hits(&self.heap, HEAP_RESERVATION) => TrapCode::MemoryOutOfBounds,
+            libc::SIGSEGV if hits(&self.heap, cpu::HEAP_RESERVATION) => TrapCode::MemoryOutOfBounds,
             libc::SIGSEGV if hits(&self.stack, STACK_GUARD) => TrapCode::StackOverflow,
             _ => return Err(crash()),
         };
-        self.unwind(code, offset, fault.rsp).ok_or_else(|| format!("the frame rows do not lead out of {}", crash()))?;
+        self.unwind(code, offset, fault.at).ok_or_else(|| format!("the frame rows do not lead out of {}", crash()))?;
         Ok(trap)
     }
 
     /// Succeeds if the image's frame rows lead from a trap to the frame of `enter`.
-    fn unwind(&self, code: &Code, mut offset: usize, mut rsp: u64) -> Option<()> {
+    fn unwind(&self, code: &Code, mut offset: usize, Position { mut sp, mut link, .. }: Position) -> Option<()> {
+        let has_link = link.is_some();
         let frames = &code.image.frames;
-        let readable = self.stack.address() + STACK_GUARD as u64..self.stack_top() - ENTRY_FRAME_BYTES;
+        let readable = self.stack.address() + STACK_GUARD as u64..self.stack_top() - cpu::ENTRY_FRAME_BYTES;
         loop {
-            rsp += u64::from(frames[frames.partition_point(|row| row.offset as usize <= offset) - 1].depth);
-            if !readable.contains(&rsp) {
-                return (rsp == readable.end).then_some(());
+            let depth = frames[frames.partition_point(|row| row.offset as usize <= offset) - 1].depth;
+            sp += u64::from(depth) + if has_link { 0 } else { WORD };
+            if sp == readable.end {
+                return Some(());
             }
-            // SAFETY: the address lies in the mapped part of the guest's stack, on which nothing runs now.
-            let return_address = unsafe { std::ptr::with_exposed_provenance::<u64>(rsp as usize).read_unaligned() };
+            let return_address = match link.take().filter(|_| depth == 0) {
+                Some(link) => link,
+                None if !readable.contains(&(sp - WORD)) => return None,
+                // SAFETY: the address lies in the mapped part of the guest's stack, on which nothing runs now.
+                None => unsafe { std::ptr::with_exposed_provenance::<usize>((sp - WORD) as usize).read() as u64 },
+            };
             offset = code.offset(return_address.wrapping_sub(1))?;
-            rsp += 8;
         }
     }
 }

@@ -45,21 +45,31 @@ impl<'a> Machine<'a> {
         first..first + u32::from(bytes) / WORD
     }
 
+    /// What each unit of a register, or each word of a slot, holds.
+    fn parts(&self, location: Location, width: u8, bytes: u8) -> Option<Vec<Option<Part>>> {
+        match location {
+            Location::Reg(reg) => Some(self.units[reg.index()..][..width.into()].to_vec()),
+            Location::Constant(_) | Location::Slot(Slot::NONE) => None,
+            Location::Slot(slot) => Some(self.words(slot, bytes).map(|word| self.frame.get(&word).copied()).collect()),
+        }
+    }
+
     /// The value that reading `bytes` at `location` gives, and how many bytes of it are good.
     fn read(&self, location: Location, width: u8, bytes: u8) -> Option<(VReg, u8)> {
-        let parts: Vec<Option<Part>> = match location {
-            Location::Constant(vreg) => return self.code.is_constant(vreg).then(|| (vreg, self.class(vreg).bytes)),
-            Location::Reg(reg) => self.units[reg.index()..][..width.into()].to_vec(),
-            Location::Slot(Slot::NONE) => return None,
-            Location::Slot(slot) => self.words(slot, bytes).map(|word| self.frame.get(&word).copied()).collect(),
-        };
+        if let Location::Constant(vreg) = location {
+            return self.code.is_constant(vreg).then(|| (vreg, self.class(vreg).bytes));
+        }
+        let parts = self.parts(location, width, bytes)?;
         let first = parts[0].filter(|part| part.index == 0)?;
         let is_whole = parts.iter().zip(0..).all(|(&part, index)| part == Some(Part { index, ..first }));
         is_whole.then_some((first.vreg, first.bytes.min(bytes)))
     }
 
     fn write(&mut self, location: Location, class: &ClassInfo, value: Option<(VReg, u8)>) -> Result<(), String> {
-        let part = |index| value.map(|(vreg, bytes)| Part { vreg, index, bytes });
+        self.write_parts(location, class, |index| value.map(|(vreg, bytes)| Part { vreg, index, bytes }))
+    }
+
+    fn write_parts(&mut self, location: Location, class: &ClassInfo, part: impl Fn(u8) -> Option<Part>) -> Result<(), String> {
         match location {
             Location::Reg(reg) => {
                 let unsaved = class.units(reg) & (self.registers.callee_saved - self.allocation.written);
@@ -100,7 +110,12 @@ impl<'a> Machine<'a> {
                 return Err(format!("a move from {from:?} to {to:?} has no register"));
             }
             let class = self.registers.class(class);
-            self.write(to, class, self.read(from, class.width, class.bytes))?;
+            // Where each unit is a word, a wide move carries along all the narrow values that it covers.
+let has_word_units = class.width > 1 && u32::from(class.bytes) == WORD * u32::from(class.width);
+match self.parts(from, class.width, class.bytes).filter(|_| has_word_units) {
+Some(parts) => self.write_parts(to, class, |index| parts[usize::from(index)])?,
+None => self.write(to, class, self.read(from, class.width, class.bytes))?,
+}
         }
         Ok(())
     }

@@ -58,6 +58,8 @@ pub(crate) enum Idiom {
         shift: Shift,
         sum: Option<Value>,
     },
+    /// The products of bytes, summed in pairs and perhaps added to `sum`. Each product fits 16 bits.
+    DotOfBytes { factors: Widening, sum: Option<Value> },
     ShiftLeftLong {
         lane: Lane,
         signed: bool,
@@ -143,6 +145,10 @@ impl<M: Machine> Selector<'_, M> {
         Some(Widening { lane, signed, halves: [first, second] })
     }
 
+    fn byte_factors(&self, dot: &Inst) -> Option<Widening> {
+        self.widening(&Inst { shape: dot.shape.with_lane(Lane::I16), ..*dot })
+    }
+
     /// The count of a shift by a constant other than zero.
     fn constant_count(&self, shift: &Inst) -> Option<u32> {
         Some(self.func.constant(shift.args[1])? as u32 % shift.shape.lane.bits()).filter(|&count| count != 0)
@@ -201,7 +207,10 @@ impl<M: Machine> Selector<'_, M> {
         if sum.subtracts || self.def(sum.value).is_constant() {
             return None;
         }
-        for (op, signed) in [(Op::SAddPairs, true), (Op::UAddPairs, false)] {
+        if let Some(factors) = self.sole_in(term, Op::Dot, shape).and_then(|dot| self.byte_factors(&dot)) {
+return Some(Idiom::DotOfBytes { factors, sum: Some(sum.value) });
+}
+for (op, signed) in [(Op::SAddPairs, true), (Op::UAddPairs, false)] {
             if let Some(pairs) = self.sole_in(term, op, shape) {
                 return Some(Idiom::AccumulatePairs { sum: sum.value, pairs: pairs.args[0], signed });
             }
@@ -259,7 +268,8 @@ impl<M: Machine> Selector<'_, M> {
         match inst.op {
             Op::Add | Op::Sub => self.absolute_difference(inst).or_else(|| self.sum_idiom(inst)),
             Op::Mul => self.widening(inst).map(|halves| Idiom::Long(Op::Mul, halves)),
-            Op::Abs => self.widening(&self.sole_in(a, Op::Sub, shape)?).map(|halves| Idiom::Long(Op::Abs, halves)),
+            Op::Dot => self.byte_factors(inst).map(|factors| Idiom::DotOfBytes { factors, sum: None }),
+Op::Abs => self.widening(&self.sole_in(a, Op::Sub, shape)?).map(|halves| Idiom::Long(Op::Abs, halves)),
             Op::Or | Op::Xor => self.absolute_difference(inst).or_else(|| {
                 both_ways(inst.args).into_iter().find_map(|(into, shifted)| self.shift_insert(into, shifted))
             }),

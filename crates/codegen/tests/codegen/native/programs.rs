@@ -42,7 +42,7 @@ fn large_programs_under_register_pressure() {
 #[test]
 fn idioms_and_their_near_misses() {
     let mut bench = Bench::new();
-    for Example { func, lane } in examples(100 / crate::support::THINNING) {
+    for Example { func, lane } in examples(100 / crate::support::THINNING as u64) {
         let (mut rng, params) = (Rng::with_seed(1), param_types(&func));
         let mut inputs = Vec::from([(); 32].map(|()| (random_arguments(&mut rng, &params), random_heap(&mut rng))));
         let functions = [func.refolded().unwrap()];

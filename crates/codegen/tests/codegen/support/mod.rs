@@ -3,6 +3,7 @@
 pub mod forms;
 pub mod generate;
 pub mod idioms;
+#[cfg(target_arch = "x86_64")]
 pub mod kernels;
 pub mod values;
 pub mod world;

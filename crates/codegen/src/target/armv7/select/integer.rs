@@ -169,7 +169,8 @@ impl Selector<'_> {
         let (word, first) = match self.right_shift_of(value) {
             Some((word, count)) if count + width <= 32 => (word, count),
             _ if rotated(mask).or(rotated(!mask)).is_some() => return None,
-            _ => (value, 0),
+            _ if width == 16 => return Some(self.make(UXTAH | PC << 16, GENERAL, RD, &[RM.of(value)])),
+_ => (value, 0),
         };
         Some(self.make(UBFX | (width - 1) << 16 | first << 7, GENERAL, RD, &[RM.of(word)]))
     }

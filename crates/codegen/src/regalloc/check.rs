@@ -69,7 +69,12 @@ impl<'a> Machine<'a> {
         self.write_parts(location, class, |index| value.map(|(vreg, bytes)| Part { vreg, index, bytes }))
     }
 
-    fn write_parts(&mut self, location: Location, class: &ClassInfo, part: impl Fn(u8) -> Option<Part>) -> Result<(), String> {
+    fn write_parts(
+        &mut self,
+        location: Location,
+        class: &ClassInfo,
+        part: impl Fn(u8) -> Option<Part>,
+    ) -> Result<(), String> {
         match location {
             Location::Reg(reg) => {
                 let unsaved = class.units(reg) & (self.registers.callee_saved - self.allocation.written);
@@ -111,11 +116,11 @@ impl<'a> Machine<'a> {
             }
             let class = self.registers.class(class);
             // Where each unit is a word, a wide move carries along all the narrow values that it covers.
-let has_word_units = class.width > 1 && u32::from(class.bytes) == WORD * u32::from(class.width);
-match self.parts(from, class.width, class.bytes).filter(|_| has_word_units) {
-Some(parts) => self.write_parts(to, class, |index| parts[usize::from(index)])?,
-None => self.write(to, class, self.read(from, class.width, class.bytes))?,
-}
+            let has_word_units = class.width > 1 && u32::from(class.bytes) == WORD * u32::from(class.width);
+            match self.parts(from, class.width, class.bytes).filter(|_| has_word_units) {
+                Some(parts) => self.write_parts(to, class, |index| parts[usize::from(index)])?,
+                None => self.write(to, class, self.read(from, class.width, class.bytes))?,
+            }
         }
         Ok(())
     }

@@ -59,7 +59,10 @@ pub(crate) enum Idiom {
         sum: Option<Value>,
     },
     /// The products of bytes, summed in pairs and perhaps added to `sum`. Each product fits 16 bits.
-    DotOfBytes { factors: Widening, sum: Option<Value> },
+    DotOfBytes {
+        factors: Widening,
+        sum: Option<Value>,
+    },
     ShiftLeftLong {
         lane: Lane,
         signed: bool,
@@ -208,9 +211,9 @@ impl<M: Machine> Selector<'_, M> {
             return None;
         }
         if let Some(factors) = self.sole_in(term, Op::Dot, shape).and_then(|dot| self.byte_factors(&dot)) {
-return Some(Idiom::DotOfBytes { factors, sum: Some(sum.value) });
-}
-for (op, signed) in [(Op::SAddPairs, true), (Op::UAddPairs, false)] {
+            return Some(Idiom::DotOfBytes { factors, sum: Some(sum.value) });
+        }
+        for (op, signed) in [(Op::SAddPairs, true), (Op::UAddPairs, false)] {
             if let Some(pairs) = self.sole_in(term, op, shape) {
                 return Some(Idiom::AccumulatePairs { sum: sum.value, pairs: pairs.args[0], signed });
             }
@@ -269,7 +272,7 @@ for (op, signed) in [(Op::SAddPairs, true), (Op::UAddPairs, false)] {
             Op::Add | Op::Sub => self.absolute_difference(inst).or_else(|| self.sum_idiom(inst)),
             Op::Mul => self.widening(inst).map(|halves| Idiom::Long(Op::Mul, halves)),
             Op::Dot => self.byte_factors(inst).map(|factors| Idiom::DotOfBytes { factors, sum: None }),
-Op::Abs => self.widening(&self.sole_in(a, Op::Sub, shape)?).map(|halves| Idiom::Long(Op::Abs, halves)),
+            Op::Abs => self.widening(&self.sole_in(a, Op::Sub, shape)?).map(|halves| Idiom::Long(Op::Abs, halves)),
             Op::Or | Op::Xor => self.absolute_difference(inst).or_else(|| {
                 both_ways(inst.args).into_iter().find_map(|(into, shifted)| self.shift_insert(into, shifted))
             }),

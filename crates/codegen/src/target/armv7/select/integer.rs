@@ -170,7 +170,7 @@ impl Selector<'_> {
             Some((word, count)) if count + width <= 32 => (word, count),
             _ if rotated(mask).or(rotated(!mask)).is_some() => return None,
             _ if width == 16 => return Some(self.make(UXTAH | PC << 16, GENERAL, RD, &[RM.of(value)])),
-_ => (value, 0),
+            _ => (value, 0),
         };
         Some(self.make(UBFX | (width - 1) << 16 | first << 7, GENERAL, RD, &[RM.of(word)]))
     }

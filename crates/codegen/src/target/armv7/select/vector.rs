@@ -183,14 +183,16 @@ impl Selector<'_> {
                 }
             }
             Idiom::DotOfBytes { factors, sum } => {
-let (form, sources) = self.long_operands(factors);
-let products = self.make(VMULL | form, QUAD, VD, &sources);
-match sum {
-Some(sum) => self.change(VPADAL | Q | pairs(lane, factors.signed), QUAD, VD.of(sum), &[VM.of(products)]),
-None => self.quad(VPADDL | pairs(lane, factors.signed), products),
-}
-}
-Idiom::ShiftLeftLong { lane, signed, half, count } => {
+                let (form, sources) = self.long_operands(factors);
+                let products = self.make(VMULL | form, QUAD, VD, &sources);
+                match sum {
+                    Some(sum) => {
+                        self.change(VPADAL | Q | pairs(lane, factors.signed), QUAD, VD.of(sum), &[VM.of(products)])
+                    }
+                    None => self.quad(VPADDL | pairs(lane, factors.signed), products),
+                }
+            }
+            Idiom::ShiftLeftLong { lane, signed, half, count } => {
                 let half = self.half(half, Slot::M);
                 self.lengthen(lane, signed, half, count)
             }

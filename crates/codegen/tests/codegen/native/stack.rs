@@ -7,7 +7,7 @@ use laneway_codegen::ir::{Lane, Program, TrapCode, Type};
 
 use super::Bench;
 use crate::support::for_host;
-use crate::support::world::HEAP_BYTES;
+use crate::support::world::{HEAP_BYTES, RECORDS_OFFSET};
 
 fn assert_outcome(text: &str, argument: u64, expected: Result<u64, TrapCode>) {
     let (mut bench, program) = (Bench::new(), for_host(text).parse::<Program>().unwrap());
@@ -85,10 +85,11 @@ fn tail_calls_take_no_stack() {
     no:
         less = sub.i32 n, one
         context = context
-        offset = const.ptr 160
+        offset = const.ptr RECORDS
         even = add.ptr context, offset
         tail_call_ref even(less)
     }";
+    let text = &text.replace("RECORDS", &RECORDS_OFFSET.to_string());
     assert_outcome(text, 1_000_000, Ok(1));
     assert_outcome(text, 1_000_001, Ok(0));
 }

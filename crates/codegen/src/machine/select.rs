@@ -167,7 +167,7 @@ impl<M: Machine> Selection<M> {
     }
 }
 
-impl<M: Machine> Selector<'_, M> {
+impl<'a, M: Machine> Selector<'a, M> {
     /// Appends the block's instructions, last first.
     fn select_block(&mut self, block: Block) -> Result<(), Error> {
         let func = self.func;
@@ -382,6 +382,11 @@ impl<M: Machine> Selector<'_, M> {
             usage.folded = true;
             load
         })
+    }
+
+    /// The instructions before the one being selected in its block, nearest first.
+    pub fn preceding(&self) -> impl Iterator<Item = Value> + use<'a, M> {
+        self.before.iter().rev().copied()
     }
 
     /// The nearest instruction that `is_wanted`, among the few before the one being selected.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::ir::{Function, Inst};
 pub(crate) use crate::ir::{SHUFFLE_ANY as ANY, SHUFFLE_ZERO as ZERO};
 
 /// One bit for each byte of a 128-bit vector.
@@ -45,6 +46,12 @@ impl Mask {
             mask.require(position % 16, entry)?;
         }
         Some(mask)
+    }
+
+    /// The same for a shuffle instruction. If that reads one value, the mask names only the first input.
+    pub fn of_inst(func: &Function, shuffle: &Inst) -> Option<Mask> {
+        let mask = Mask::of_parts(func.bytes(shuffle))?;
+        Some(if shuffle.args[0] == shuffle.args[1] { mask.on_one_input() } else { mask })
     }
 
     /// Fixes an entry, unless it is already something else.

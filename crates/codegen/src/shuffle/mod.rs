@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::explain::explain_shuffle;
 pub(crate) use self::mask::Mask;
-pub(crate) use self::moves::{Action, Cost, INSTRUCTION, Move, PICK_ZERO};
+pub(crate) use self::moves::{Action, Cost, How, INSTRUCTION, Move, PICK_ZERO};
 pub(crate) use self::plan::{Plan, Source, Step};
 use self::search::Repertoire;
 use crate::Target;

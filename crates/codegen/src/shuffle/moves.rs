@@ -1,6 +1,7 @@
 //! How a target describes the instructions that move bytes.
 
 use super::mask::{ANY, ByteSet, Mask, ZERO, members};
+use crate::target::{armv7, x64};
 
 /// Tenths of a simple instruction.
 pub(crate) type Cost = u32;
@@ -12,10 +13,17 @@ pub(crate) const PICK_ZERO: Picks = 1 << 32;
 
 /// What a target needs in order to emit a move. The planner only passes it on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum How {
+    /// A line of the table, and its immediate unless that follows from what the move must do.
+    X64(x64::Opcode, u8),
+    /// An instruction's bits.
+    Armv7(u32, armv7::ShuffleForm),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Action {
     pub name: &'static str,
-    pub code: u16,
-    pub imm: u16,
+    pub how: How,
 }
 
 /// An instruction, or a family of them that differ in an immediate or a constant.

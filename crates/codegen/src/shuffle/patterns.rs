@@ -1,6 +1,6 @@
 //! The shuffles that have names. Lanes have `bytes` bytes; `half` is 0 for the left form and 1 for the right.
 
-use super::mask::{ANY, Mask};
+use super::mask::{ANY, Mask, ZERO};
 
 /// Interleaves the low or the high halves of both inputs.
 pub(crate) fn zip(bytes: usize, half: usize) -> Mask {
@@ -40,6 +40,12 @@ pub(crate) fn insert(bytes: usize, to: usize, from: usize) -> Mask {
 /// Moves the bytes of each lane up by `count`, or down if it is negative, and fills with zeros.
 pub(crate) fn shift(bytes: usize, count: isize) -> Mask {
     Mask::of_lanes(1, |byte| byte.checked_add_signed(-count).filter(|source| source / bytes == byte / bytes))
+}
+
+/// A [`shift`] of the second input, with the first input's bytes in place of the zeros.
+pub(crate) fn shift_insert(bytes: usize, count: isize) -> Mask {
+    let shifted = shift(bytes, count).exchanged();
+    Mask::from_fn(|byte| if shifted.0[byte] == ZERO { byte as u8 } else { shifted.0[byte] })
 }
 
 /// Rotates each lane down by `count` bytes.

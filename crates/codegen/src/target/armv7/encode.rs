@@ -34,6 +34,8 @@ pub(crate) enum Field {
     Core(u8),
     /// A D or Q register, or this half of a Q register.
     Double(Slot, u8),
+    /// A Q register as two operands: its low half in the D slot and its high half in the M slot.
+    BothHalves,
     /// An S register.
     Single(Slot),
     /// This word of a D or Q register as an S register, which only the low ones have.
@@ -63,6 +65,7 @@ impl Field {
             Field::Implied => 0,
             Field::Core(first) => u32::from(reg.0) << first,
             Field::Double(slot, half) => slot.double(unit / 2 + u32::from(half + step)),
+            Field::BothHalves => Slot::D.double(unit / 2) | Slot::M.double(unit / 2 + 1),
             Field::Single(slot) => single(slot, unit),
             Field::Word(slot, word) => single(slot, unit + u32::from(word + step)),
             Field::Lane(slot, bit) => slot.double(unit / 2) | (unit & 1) << bit,

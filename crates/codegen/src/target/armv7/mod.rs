@@ -8,10 +8,12 @@ pub(crate) mod features;
 mod inst;
 mod reach;
 mod select;
+mod shuffles;
 mod table;
 
 use self::features::Feature;
 use self::inst::Inst;
+pub(crate) use self::shuffles::Form as ShuffleForm;
 use super::ArchInfo;
 use crate::Target;
 use crate::abi::{Place, Places};
@@ -36,7 +38,7 @@ pub(crate) static INFO: ArchInfo = ArchInfo {
     function_alignment: 8,
     padding: 0xff,
     trap_at,
-    shuffle_moves: |_, _| Vec::new(),
+    shuffle_moves: shuffles::moves,
     back_end: crate::compiler::back_end::<Armv7>,
 };
 

@@ -4,7 +4,9 @@
 pub(crate) mod exact;
 mod idioms;
 mod immediate;
+mod narrowing;
 mod subnormals;
 
 pub(crate) use idioms::{Half, Idiom, Narrow, Narrowing, Shift, Sum, Widening};
 pub(crate) use immediate::Immediate;
+pub(crate) use narrowing::HalfNarrowing;

@@ -12,6 +12,7 @@ mod shuffles;
 mod table;
 
 use self::inst::Inst;
+pub(crate) use self::table::Opcode;
 use super::ArchInfo;
 use crate::Target;
 use crate::abi::{Place, Places};

@@ -5,10 +5,16 @@
 use super::table::Opcode::{self, *};
 use crate::Target;
 use crate::shuffle::patterns::{concatenate, extend, insert, rotate, shift, splat, unzip, zip};
-use crate::shuffle::{Action, Mask, Move, PICK_ZERO};
+use crate::shuffle::{Action, How, Mask, Move, PICK_ZERO};
 
 fn action(opcode: Opcode, imm: usize) -> Action {
-    Action { name: opcode.row().name, code: opcode as u16, imm: imm as u16 }
+    Action { name: opcode.row().name, how: How::X64(opcode, imm as u8) }
+}
+
+/// The line of one of these moves, and its immediate if that is fixed.
+pub(super) fn line_of(action: Action) -> (Opcode, usize) {
+    let How::X64(opcode, imm) = action.how else { unreachable!("the move is this target's") };
+    (opcode, imm.into())
 }
 
 fn fixed(opcode: Opcode, imm: usize, effect: Mask) -> Move {
@@ -99,7 +105,7 @@ pub(super) fn moves(target: Target, size: u8) -> Vec<Move> {
     moves.push(Move::blend(action(Pblendvb, 0), 1).with_constants(1).costing(14));
 
     moves.retain(|by| {
-        let opcode = Opcode::ALL[usize::from(by.action.code)];
+        let (opcode, _) = line_of(by.action);
         target.features & opcode.row().feature.bit() != 0 && size <= widest(opcode)
     });
     moves

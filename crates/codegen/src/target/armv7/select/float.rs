@@ -41,7 +41,7 @@ pub(super) fn scalar(shape: Shape, slot: Slot) -> Field {
 }
 
 impl Selector<'_> {
-    fn can_use_neon(&self, inst: &Inst) -> bool {
+    pub(super) fn can_use_neon(&self, inst: &Inst) -> bool {
         inst.shape == Shape::F32X4 && (self.has(Feature::FlushSubnormals) || self.func.is_immune_to_flushing(inst))
     }
 

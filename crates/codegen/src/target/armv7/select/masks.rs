@@ -95,9 +95,13 @@ impl Selector<'_> {
         } else if self.is_zero(if_one) {
             return self.quads(VBIC, if_zero, mask);
         }
+        self.select_bits([mask.into(), if_one.into(), if_zero.into()])
+    }
+
+    /// The second input's bits where the first has ones, else the third's.
+    pub(super) fn select_bits(&mut self, inputs: [Input; 3]) -> VReg {
         let result = self.new_vreg(QUAD);
-        let [mask, if_one, if_zero] =
-            [mask.into(), if_one.into(), if_zero.into()].map(|input| Operand::read(self.register(input)));
+        let [mask, if_one, if_zero] = inputs.map(|input| Operand::read(self.register(input)));
         self.emit(Inst::BitSelect, Kind::Plain, &[Operand::write(result), mask, if_one, if_zero]);
         result
     }

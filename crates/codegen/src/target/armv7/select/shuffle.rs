@@ -1,111 +1,204 @@
-//! Shuffles: one instruction where the CPU has one for the mask, else a table look-up for each half.
+//! Shuffles, as the planner has them; swizzles; and the instructions that have a shuffle built in.
+
+use smallvec::SmallVec;
 
 use super::Selector;
-use super::operands::Output;
-use crate::ir::{Inst, Lane, Op, SHUFFLE_ANY, SHUFFLE_ZERO, Type, Value};
-use crate::machine::code::VReg;
-use crate::target::armv7::abi::QUAD;
+use super::operands::{Input, Output, Source};
+use crate::ir::{self, Lane, Op, SHUFFLE_ANY, SHUFFLE_ZERO, Type, Value};
+use crate::machine::code::{Kind, Operand, Role, VReg};
+use crate::machine::registers::Reg;
+use crate::shuffle::{self, How, Mask, Step, horizontal};
+use crate::target::armv7::abi::{DOUBLE, GENERAL, QUAD, S0};
 use crate::target::armv7::encode::*;
+use crate::target::armv7::features::Feature;
+use crate::target::armv7::inst::{Inst, MAX_OPERANDS};
+use crate::target::armv7::shuffles::{Form, QUAD_TABLE};
 use crate::target::armv7::table::*;
+use crate::target::neon::HalfNarrowing;
 
-type Mask = [u8; 16];
+/// How many instructions may lie between the left and the right shuffle of a pair.
+const PAIR_DISTANCE: usize = 32;
 
-const NARROW_LANES: [Lane; 3] = [Lane::I32, Lane::I16, Lane::I8];
-/// A table of two D registers.
-const QUAD_TABLE: u32 = 1 << 8;
-const OUTSIDE_TABLE: u8 = 0xff;
+fn parts(step: &Step) -> (u32, Form) {
+    let How::Armv7(bits, form) = step.action.how else { unreachable!("the move is this target's") };
+    (bits, form)
+}
 
-/// Whether the mask takes, for each lane, the lane that `source` names. The second operand's lanes follow the first's,
-/// and `None` is zero. Entries are compared modulo `period`.
-fn takes(mask: &Mask, period: usize, lane: Lane, source: impl Fn(usize) -> Option<usize>) -> bool {
-    let bytes = lane.bytes();
-    mask.iter().enumerate().all(|(byte, &entry)| {
-        entry == SHUFFLE_ANY
-            || entry == source(byte / bytes).map_or(SHUFFLE_ZERO, |lane| ((lane * bytes + byte % bytes) % period) as u8)
-    })
+/// The instruction that does an operation on neighbouring lanes.
+fn pairwise(op: Op, lane: Lane) -> Option<u32> {
+    let bits = match op {
+        Op::Add if lane != Lane::I64 => VPADD,
+        Op::SMax | Op::UMax => VPMAX | unsigned_unless(op == Op::SMax),
+        Op::SMin | Op::UMin => VPMIN | unsigned_unless(op == Op::SMin),
+        _ => return None,
+    };
+    Some(bits | size(lane) << 20)
 }
 
 impl Selector<'_> {
-    pub(super) fn select_shuffle(&mut self, inst: &Inst) -> VReg {
+    pub(super) fn select_shuffle(&mut self, inst: &ir::Inst) -> VReg {
         let [a, b, _] = inst.args;
         if inst.op != Op::Shuffle {
             return self.by_halves(|this, half| (VTBL | QUAD_TABLE, [VN.of(a), this.half_of(b, half, Slot::M)]));
         }
-        let mask: Mask = std::array::from_fn(|byte| self.func.bytes(inst)[byte]);
-        let exchanged = mask.map(|entry| if entry < SHUFFLE_ZERO { entry ^ 16 } else { entry });
-        let direct = match mask.iter().any(|entry| (16..32).contains(entry)) {
-            false => self.permute(a, &mask).or_else(|| self.shuffle_two(a, a, &mask, 16)),
-            true => self.shuffle_two(a, b, &mask, 32).or_else(|| self.shuffle_two(b, a, &exchanged, 32)),
+        let mask = Mask::of_inst(self.func, inst).expect("a shuffle has 128 bits");
+        let Some(plan) = self.plan_shuffle(&mask, 16) else {
+            // Without NEON, emitting this reports that there are no vectors.
+            return self.quads(VORR, a, b);
         };
-        direct.unwrap_or_else(|| {
-            let low = self.shuffle_half(None, 0, [a, b], &mask);
-            self.shuffle_half(Some(low), 1, [a, b], &mask)
-        })
+        let source = |this: &mut Self, results: &[VReg], source| match source {
+            shuffle::Source::Input(input) => Input::Value(inst.args[input]),
+            shuffle::Source::Zero => this.lane_constant(Lane::I8, |_| 0).into(),
+            shuffle::Source::Step(step) => results[step].into(),
+        };
+        if self.wanted_by_product().is_none()
+            && let Some(result) = self.narrow_on_the_way(inst, &mask).or_else(|| self.other_of_pair(inst, &plan))
+        {
+            return result;
+        }
+        let mut results = SmallVec::<[VReg; 8]>::new();
+        for step in &plan.steps {
+            let operands = [0, step.operands.len() - 1].map(|operand| source(self, &results, step.operands[operand]));
+            results.push(self.shuffle_step(step, operands));
+        }
+        let result = source(self, &results, plan.result);
+        self.register(result)
     }
 
-    fn permute(&mut self, a: Value, mask: &Mask) -> Option<VReg> {
-        for lane in NARROW_LANES {
-            let lanes = 16 / lane.bytes();
-            if let Some(index) = (0..lanes).find(|&index| takes(mask, 16, lane, |_| Some(index))) {
-                return Some(self.duplicate_lane(lane, a, index as u64));
-            }
-            for (bits, group) in [(VREV64, lanes / 2), (VREV32, lanes / 4), (VREV16, lanes / 8)] {
-                if group > 1 && takes(mask, 16, lane, |index| Some(index ^ (group - 1))) {
-                    return Some(self.quad(bits | size(lane) << 18, a));
-                }
-            }
-            for half in 0..2 {
-                if takes(mask, 16, lane, |index| (index % 2 == 0).then_some((index + half * lanes) / 2)) {
-                    return Some(self.lengthen(lane, false, self.half_of(a, half as u8, Slot::M), 0));
-                }
-            }
-        }
-        None
+    /// If the plan is one instruction with two results: its bits, its operands and the result that is wanted.
+    fn as_pair(inst: &ir::Inst, plan: &shuffle::Plan) -> Option<(u32, [Value; 2], u8)> {
+        use shuffle::Source::Input;
+        let [step] = &plan.steps[..] else { return None };
+        let ((bits, Form::Pair { side }), &[Input(first), Input(second)]) = (parts(step), &step.operands[..]) else {
+            return None;
+        };
+        Some((bits, [inst.args[first], inst.args[second]], side))
     }
 
-    fn shuffle_two(&mut self, a: Value, b: Value, mask: &Mask, period: usize) -> Option<VReg> {
-        if let Some(count) = (1..16).find(|&count| takes(mask, period, Lane::I8, |byte| Some(byte + count))) {
-            return Some(self.quads(VEXT | (count as u32) << 8, a, b));
-        }
-        for (lane, side) in NARROW_LANES.into_iter().flat_map(|lane| [(lane, 0), (lane, 1)]) {
-            let lanes = 16 / lane.bytes();
-            let source = |bits, index: usize| match bits {
-                VZIP => (index + side * lanes) / 2 + index % 2 * lanes,
-                VUZP => 2 * index + side,
-                _ => (index & !1) + side + index % 2 * lanes,
+    /// The second result of an earlier shuffle's instruction, if that is this shuffle.
+    fn other_of_pair(&mut self, inst: &ir::Inst, plan: &shuffle::Plan) -> Option<VReg> {
+        let (bits, operands, side) = Self::as_pair(inst, plan)?;
+        let earlier = self.preceding().take(PAIR_DISTANCE).find(|&value| {
+            let other = self.def(value);
+            let is_candidate = other.op == Op::Shuffle && operands.contains(&other.args[0]);
+            let plan = is_candidate.then(|| self.plan_shuffle(&Mask::of_inst(self.func, &other)?, 16)).flatten();
+            plan.is_some_and(|plan| Self::as_pair(&other, &plan) == Some((bits, operands, 1 - side)))
+        })?;
+        Some(self.by_product(earlier))
+    }
+
+    /// An unzip whose operands are shifted or summed just for it.
+    fn narrow_on_the_way(&mut self, inst: &ir::Inst, mask: &Mask) -> Option<VReg> {
+        let (lane, halves) = self.narrowing_unzip(inst, mask)?;
+        let mut result = None;
+        for (to, half) in (0..).zip(halves) {
+            let (bits, sources): (u32, SmallVec<[Source; 2]>) = match half {
+                None => continue,
+                Some(HalfNarrowing::Shift { value, count, rounds }) => {
+                    let bits = VSHRN | right_by(lane, count) | if rounds { NARROWING_ROUNDS } else { 0 };
+                    (bits, [VM.of(value)][..].into())
+                }
+                Some(HalfNarrowing::Sum { operands: [a, b], subtracts }) => {
+                    (if subtracts { VSUBHN } else { VADDHN } | size(lane) << 20, [VN.of(a), VM.of(b)].into())
+                }
             };
-            if let Some(bits) = [VZIP, VUZP, VTRN]
-                .into_iter()
-                .find(|&bits| takes(mask, period, lane, |index| Some(source(bits, index))))
-            {
-                let outputs = [Output::Over(a.into(), QUAD, VD), Output::Over(b.into(), QUAD, VM)];
-                return Some(self.words(bits | Q | size(lane) << 18, 0, outputs, &[])[side]);
-            }
+            result = Some(self.write_part(bits, result.map(Input::Reg), Field::Double(Slot::D, to), &sources));
         }
-        None
+        result
     }
 
-    /// Writes one half of the result into `result`, or into a new register.
-    fn shuffle_half(&mut self, mut result: Option<VReg>, half: u8, operands: [Value; 2], mask: &Mask) -> VReg {
-        let (entries, field) = (mask.as_chunks::<8>().0[usize::from(half)], Field::Double(Slot::D, half));
-        let output = |result: Option<VReg>| {
-            [result.map_or(Output::New(QUAD, field), |old| Output::Over(old.into(), QUAD, field))]
+    /// Writes a part of `old`, or of a new register.
+    fn write_part(&mut self, bits: u32, old: Option<Input>, field: Field, sources: &[Source]) -> VReg {
+        self.words(bits, 0, [old.map_or(Output::New(QUAD, field), |old| Output::Over(old, QUAD, field))], sources)[0]
+    }
+
+    fn shuffle_step(&mut self, step: &Step, operands @ [a, b]: [Input; 2]) -> VReg {
+        let ((bits, form), map) = (parts(step), step.map.0);
+        let half = |slot, half: u8| Field::Double(slot, half % 2).of(operands[usize::from(half / 2)]);
+        // The first operand, unless nothing of it is needed beside the part of so many bytes that is written.
+        let kept = |part: u8, bytes: u8| {
+            (step.map.bytes_where(|byte, entry| byte / bytes != part && entry != SHUFFLE_ANY) != 0).then_some(a)
         };
-        let copies =
-            |source: &u8| (0..).zip(entries).all(|(byte, entry)| entry == SHUFFLE_ANY || entry == 8 * source + byte);
-        if let Some(source) = (0..4).find(copies) {
-            let source = self.half_of(operands[usize::from(source / 2)], source % 2, Slot::M);
-            return self.words(VFP_MOV | F64, 0, output(result), &[source])[0];
+        match form {
+            Form::Unary { from } => self.make(bits, QUAD, VD, &[half(Slot::M, from)]),
+            Form::Binary => self.quads(bits, a, b),
+            Form::Insert => self.change(bits, QUAD, VD.of(a), &[VM.of(b)]),
+            Form::Pair { side } => self.exchange_lanes(bits, operands, side.into()),
+            Form::PairOfHalves => self.change(bits, QUAD, Field::BothHalves.of(a), &[]),
+            Form::Half { to, n, m } => {
+                let sources: SmallVec<[Source; 2]> =
+                    n.map(|n| half(Slot::N, n)).into_iter().chain([half(Slot::M, m)]).collect();
+                self.write_part(bits, kept(to, 8), Field::Double(Slot::D, to), &sources)
+            }
+            Form::Word { to, from } => {
+                let source = Field::Word(Slot::M, from % 4).of(operands[usize::from(from / 4)]);
+                self.write_part(bits, kept(to, 4), Field::Word(Slot::D, to), &[source])
+            }
+            Form::LookUp { to } => {
+                // An index outside the table gives zero, or for `vtbx` leaves the byte.
+                let indices = map.as_chunks::<8>().0[usize::from(to)].map(|entry| entry.wrapping_sub(16));
+                let sources = [VN.of(b), VM.of(self.data_constant(Type::F64, &indices))];
+                let old = if bits & VTBX == VTBX { Some(a) } else { kept(to, 8) };
+                self.write_part(bits, old, Field::Double(Slot::D, to), &sources)
+            }
+            Form::LookUpInBoth => self.look_up_in_both(bits, operands, &map),
+            Form::Select => {
+                let from_first = self.lane_constant(Lane::I8, |byte| if map[byte] < 16 { 0xff } else { 0 });
+                self.select_bits([from_first.into(), a, b])
+            }
+            Form::Clear => {
+                let kept = self.lane_constant(Lane::I8, |byte| if map[byte] == SHUFFLE_ZERO { 0 } else { 0xff });
+                self.quads(bits, a, kept)
+            }
         }
-        let reads = [0, 1].map(|operand| entries.iter().any(|entry| entry / 16 == operand));
-        let mut bits = VTBL;
-        for operand in (0..2).filter(|&operand| reads[operand] || operand == 0 && !reads[1]) {
-            let indices =
-                entries.map(|entry| if usize::from(entry / 16) == operand { entry % 16 } else { OUTSIDE_TABLE });
-            let sources = [VN.of(operands[operand]), VM.of(self.data_constant(Type::F64, &indices))];
-            result = Some(self.words(bits | QUAD_TABLE, 0, output(result), &sources)[0]);
-            bits = VTBX;
+    }
+
+    fn emit_fields(&mut self, bits: u32, repeats: u8, operands: &[(Operand, Field)]) {
+        let fields = std::array::from_fn(|position| operands.get(position).map_or(Field::Implied, |operand| operand.1));
+        let operands: SmallVec<[Operand; MAX_OPERANDS]> = operands.iter().map(|operand| operand.0).collect();
+        self.emit(Inst::Word { bits, fields, repeats }, Kind::Plain, &operands);
+    }
+
+    /// A `vzip`, `vuzp` or `vtrn`. A later shuffle may be waiting for the result on the other side.
+    fn exchange_lanes(&mut self, bits: u32, operands: [Input; 2], side: usize) -> VReg {
+        let mut results = [self.new_vreg(QUAD), self.wanted_by_product().unwrap_or_else(|| self.new_vreg(QUAD))];
+        results.swap(0, side);
+        let [a, b] = operands.map(|operand| (Operand::read(self.register(operand)), Field::Implied));
+        let [left, right] = results.map(|result| Operand::new(Role::TiedDef, result));
+        self.emit_fields(bits, 0, &[(left, VD), a, (right, VM), b]);
+        results[side]
+    }
+
+    /// A table's registers must be neighbours. The last two are those that the allocator needs least.
+    fn look_up_in_both(&mut self, bits: u32, [a, b]: [Input; 2], indices: &[u8; 16]) -> VReg {
+        let first = S0.0 + if self.has(Feature::D32) { 56 } else { 24 };
+        let (result, indices) = (self.new_vreg(QUAD), self.data_constant(Type::V128, indices));
+        let [a, b] = [(a, first), (b, first + 4)]
+            .map(|(input, unit)| (Operand::read(self.register(input)).in_register(Reg(unit)), Field::Implied));
+        let operands = [(Operand::new(Role::EarlyDef, result), VD), (Operand::read(indices), VM), a, b];
+        self.emit_fields(bits | VN.bits(Reg(first), 0), 1, &operands);
+        result
+    }
+
+    /// An operation on neighbouring lanes, or a ladder of them that leaves one lane.
+    pub(super) fn select_horizontal(&mut self, inst: &ir::Inst) -> Option<VReg> {
+        let (lane, high) = (inst.shape.lane, Field::Double(Slot::M, 1));
+        if inst.op == Op::Extract {
+            let (op, vector) = horizontal::reduction(self.func, inst)?;
+            let bits = pairwise(op, lane)?;
+            let mut total = self.make(bits, DOUBLE, VD, &[VN.of(vector), high.of(vector)]);
+            for _ in 1..inst.shape.lanes().ilog2() {
+                total = self.make(bits, DOUBLE, VD, &[VN.of(total), VM.of(total)]);
+            }
+            let bits = FROM_LANE | core_lane(lane, 0) | if lane == Lane::I32 { 0 } else { LANE_UNSIGNED };
+            return Some(self.make(bits, GENERAL, RD, &[VN.of(total)]));
         }
-        result.expect("some operand is looked up")
+        let bits = match inst.op {
+            Op::FAdd if lane == Lane::F32 && self.can_use_neon(inst) => VPADD_F,
+            op => pairwise(op, lane)?,
+        };
+        self.sole(inst.args[0], Op::Shuffle).and(self.sole(inst.args[1], Op::Shuffle))?;
+        let inputs = horizontal::neighbours(self.func, inst)?;
+        Some(self.by_halves(|_, half| (bits, [VN.of(inputs[usize::from(half)]), high.of(inputs[usize::from(half)])])))
     }
 }

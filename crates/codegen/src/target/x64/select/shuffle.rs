@@ -8,6 +8,7 @@ use crate::ir::{Inst, Lane, Op, SHUFFLE_ZERO, Shape, Value, Width};
 use crate::machine::code::VReg;
 use crate::shuffle::{Mask, Source, Step, horizontal};
 use crate::target::x64::features::Feature;
+use crate::target::x64::shuffles::line_of;
 use crate::target::x64::table::Form;
 use crate::target::x64::table::Opcode::{self, *};
 
@@ -21,7 +22,7 @@ fn immediate(opcode: Opcode, step: &Step, size: u8) -> i32 {
         (0..count).map(|lane| usize::from(test(step.map.0[lane * bytes % 16])) << lane).sum()
     };
     let is_second = |entry| entry / 16 == 1;
-    let imm = usize::from(step.action.imm);
+    let (_, imm) = line_of(step.action);
     (match opcode {
         Pshufd | Shufps => selector(step, 4, 0),
         Pshuflw => selector(step, 2, 0),
@@ -87,7 +88,7 @@ impl Selector<'_> {
     }
 
     fn shuffle_step(&mut self, size: u8, step: &Step, [a, b]: [Input; 2]) -> VReg {
-        let opcode = Opcode::ALL[usize::from(step.action.code)];
+        let (opcode, _) = line_of(step.action);
         let (imm, map) = (immediate(opcode, step, size), step.map.0);
         match (opcode, opcode.row().form) {
             (Pshufb, _) => {

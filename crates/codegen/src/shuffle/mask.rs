@@ -24,8 +24,10 @@ impl Mask {
 
     /// The mask whose lanes of `bytes` bytes are those that `source` names. The second input's lanes follow the
     /// first's, and `None` is zero.
+    #[inline]
     pub fn of_lanes(bytes: usize, source: impl Fn(usize) -> Option<usize>) -> Mask {
-        Mask::from_fn(|byte| source(byte / bytes).map_or(ZERO, |lane| (lane * bytes + byte % bytes) as u8))
+        let rank = bytes.trailing_zeros();
+        Mask::from_fn(|byte| source(byte >> rank).map_or(ZERO, |lane| (lane << rank | byte & (bytes - 1)) as u8))
     }
 
     /// The first or the second input, unchanged.

@@ -55,7 +55,8 @@ pub(crate) fn rotate(bytes: usize, count: usize) -> Mask {
 
 /// Zero-extends the lanes from `first` on, from `from` bytes to `to`.
 pub(crate) fn extend(from: usize, to: usize, first: usize) -> Mask {
-    Mask::of_lanes(from, |lane| (lane % (to / from) == 0).then_some(first + lane / (to / from)))
+    let rank = (to / from).trailing_zeros();
+    Mask::of_lanes(from, |lane| (lane.trailing_zeros() >= rank).then_some(first + (lane >> rank)))
 }
 
 /// Every pattern with its name, except the blends.

@@ -11,7 +11,7 @@ pub(super) struct Facts {
     pub block: Block,
     /// The value that takes this one's place, if any does.
     pub replacement: Value,
-    /// An instruction that names the value twice counts once.
+    /// An instruction that names the value twice counts once, and one on scalars not at all.
     pub users: u32,
     /// The bytes that some effect may depend on.
     pub wanted: ByteSet,
@@ -110,7 +110,7 @@ impl Editor<'_> {
             // The counts only guide choices; removing dead code does not rely on them.
             let users = self.facts[value].users;
             self.facts[value].users = users.saturating_sub(1);
-            if users == 1 && self.facts[value].block == self.block && !self.func.inst(value).has_effect() {
+            if users == 1 && self.facts[value].block == self.block && self.func.ty(value) == Type::V128 {
                 self.released.extend(distinct_operands(self.func.inst(value)));
             }
         }

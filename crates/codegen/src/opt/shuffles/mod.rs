@@ -46,8 +46,8 @@ impl Shuffles {
             let mut editor = Editor { func, planner, facts, body, released, block, in_loop };
             for position in old.range() {
                 let value = editor.func.schedule[position];
-                editor.update_operands(value);
-                if editor.def(value).shape.width == Some(Width::V128) {
+                if editor.func.inst(value).shape.width == Some(Width::V128) {
+                    editor.update_operands(value);
                     editor.simplify(value);
                 }
                 editor.body.push(value);
@@ -72,11 +72,14 @@ impl Shuffles {
             }
             for &value in func.body(block).iter().chain([&func.terminator(block)]).rev() {
                 let inst = func.inst(value);
+                if !inst.shape.is_vector() {
+                    func.list_operands(inst).iter().for_each(|&operand| self.note_whole_use(operand));
+                    continue;
+                }
                 self.facts[value].block = block;
                 let wanted = demand::of_operands(func, inst, self.facts[value].wanted);
                 inst.operands().iter().zip(wanted).for_each(|(&operand, wanted)| self.facts[operand].wanted |= wanted);
                 distinct_operands(inst).for_each(|operand| self.facts[operand].users += 1);
-                func.list_operands(inst).iter().for_each(|&operand| self.note_whole_use(operand));
             }
         }
     }

@@ -9,6 +9,8 @@ mod moves;
 pub(crate) mod patterns;
 mod plan;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

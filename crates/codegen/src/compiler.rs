@@ -1,7 +1,7 @@
 //! The pipeline from IR to machine code.
 
 use crate::cfg::Cfg;
-use crate::ir::{Function, Shape, Type, Width, verify};
+use crate::ir::{Function, Shape, Type, Width, verify, verify_optimised};
 use crate::legalise::Legaliser;
 use crate::machine::Machine;
 use crate::machine::emit::Emission;
@@ -58,7 +58,7 @@ impl Compiler {
             self.optimiser.prune_values(func);
         }
         if self.checks {
-            verify(func).map_err(|error| Error::Internal(format!("after optimising: {error}")))?;
+            verify_optimised(func).map_err(|error| Error::Internal(format!("after optimising: {error}")))?;
         }
         self.back_end.compile(func, &self.cfg, self.checks)
     }

@@ -1,5 +1,6 @@
 //! The intermediate representation: SSA with block parameters, in which the lane shape belongs to the operation.
 
+mod addresses;
 mod builder;
 mod edit;
 mod fold;
@@ -16,6 +17,7 @@ mod text;
 mod types;
 mod verify;
 
+pub(crate) use addresses::Place;
 pub use builder::Builder;
 pub use function::{Block, Callee, Edge, Function};
 pub use inst::{Access, FloatCond, Inst, IntCond, Region, TrapCode, Value};
@@ -23,3 +25,4 @@ pub use op::{Effect, Imm, Op, OpInfo, Role, SHUFFLE_ANY, SHUFFLE_ZERO, Shapes};
 pub use text::{ParseError, Program};
 pub use types::{Lane, Shape, Type, Width};
 pub use verify::verify;
+pub(crate) use verify::verify_optimised;

@@ -335,6 +335,10 @@ operations! {
     HeapPointer   "heap_pointer"   (I32)             -> Val,      Access,    BOOL,             Reads;
     /// An `add` to a pointer that is not needed afterwards.
     Advance       "advance"        (Val, Val)        -> Val,      None,      BOOL,             Pure;
+    /// Accesses every n-th element from the address on, where n is the last operand: 2, 3 or 4. Only the optimiser
+    /// makes these, n in a row: one for each field of interleaved data, the last field first.
+    LoadField     "load_field"     (Address, I32)    -> Val,      Access,    VINT & !V64,      Reads;
+    StoreField    "store_field"    (Address, Val, I32) -> Void,   Access,    VINT & !V64,      Ordered;
 
     Jump          "jump"           ()                -> Void,     None,      NONE,             Terminator;
     /// Takes the block's first edge if the bool is true, else its second.

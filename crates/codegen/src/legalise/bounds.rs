@@ -9,6 +9,8 @@
 //!
 //! A CPU may write part of a store that crosses into a guard, so a store's bytes are first proved by a load.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::streams::Stream;
@@ -16,7 +18,7 @@ use crate::Target;
 use crate::abi::HEAP_REACH;
 use crate::cfg::{Cfg, Loop};
 use crate::entity::Table;
-use crate::ir::{Access, Block, Builder, Function, Imm, Inst, Op, Region, Shape, Value};
+use crate::ir::{Access, Block, Builder, Function, Imm, Inst, Op, Place, Region, Shape, Value};
 
 /// Offsets from here on are added before the check. Smaller ones fit an access's own displacement.
 const LARGE_OFFSET: u32 = 4096 - 16;
@@ -24,22 +26,9 @@ const LARGE_OFFSET: u32 = 4096 - 16;
 const MAX_CANDIDATES: usize = 8;
 const NO_FACT: u32 = u32::MAX;
 
-/// An access to the bytes from `(root + addend) mod 2^32 + offset` on. A constant index has no root.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub root: Value,
-    pub addend: i32,
-    pub offset: u32,
-}
-
 impl Place {
-    /// Where the bytes start, from the root.
-    fn position(self) -> i64 {
-        i64::from(self.addend) + i64::from(self.offset)
-    }
-
     /// The part of the offset that the check includes.
-    pub fn checked_offset(self) -> u32 {
+    pub(super) fn checked_offset(self) -> u32 {
         if self.offset >= LARGE_OFFSET { self.offset } else { 0 }
     }
 }
@@ -93,22 +82,6 @@ pub(super) struct Checker<'a> {
     era: u32,
 }
 
-/// `value` as a root and a constant that is added to it.
-pub(super) fn decompose(func: &Function, mut value: Value) -> (Value, i32) {
-    let mut addend = 0i32;
-    for _ in 0..MAX_CANDIDATES {
-        let inst = func.inst(value);
-        match inst.op {
-            Op::Const => return (Value::NONE, addend.wrapping_add(inst.imm as i32)),
-            Op::Add if let Some(bits) = func.constant(inst.args[1]) => {
-                (value, addend) = (inst.args[0], addend.wrapping_add(bits as i32));
-            }
-            _ => break,
-        }
-    }
-    (value, addend)
-}
-
 pub(super) fn check(builder: &mut Builder, buffers: &mut Buffers, cfg: &Cfg, target: Target) {
     buffers.prepare(&builder.func, cfg);
     let mut checker = Checker { builder, buffers, cfg, block: Block::NONE, era: 0 };
@@ -120,10 +93,16 @@ pub(super) fn check(builder: &mut Builder, buffers: &mut Buffers, cfg: &Cfg, tar
         eras += 1;
         checker.era = arriving.next().filter(|&era| !calls_in_loop && arriving.all(|e| e == era)).unwrap_or(eras);
         checker.block = block;
-        for index in checker.builder.reopen(block).range() {
+        let mut body = checker.builder.reopen(block).range();
+        while let Some(index) = body.next() {
             let value = checker.builder.func.schedule[index];
             let inst = checker.builder.func.inst(value);
             match inst.op.info().imm {
+                Imm::Access if let Some(count) = checker.builder.func.field_count(inst) => {
+                    checker.check_fields(index..index + count, target);
+                    body.start = index + count;
+                    continue;
+                }
                 Imm::Access if inst.access().region == Region::Heap => checker.check_access(value, target),
                 Imm::Call => {
                     eras += 1;
@@ -216,9 +195,34 @@ impl Checker<'_> {
 
     fn check_access(&mut self, value: Value, target: Target) {
         let inst = *self.builder.func.inst(value);
-        let (root, addend) = decompose(&self.builder.func, inst.args[0]);
-        let place = Place { root, addend, offset: inst.access().offset };
-        let (start, end) = (place.position(), place.position() + inst.shape.bytes() as i64);
+        let (pointer, offset) = self.checked_pointer(&inst, inst.shape.bytes(), target);
+        let rewritten = &mut self.builder.func.insts[value];
+        (rewritten.args[0], rewritten.imm) = (pointer, Access::new(Region::Memory, offset).pack());
+    }
+
+    /// A group of fields is one access, which steps its pointer past it.
+    fn check_fields(&mut self, group: Range<usize>, target: Target) {
+        let first_field = *self.builder.func.inst(self.builder.func.schedule[group.end - 1]);
+        let bytes = group.len() * first_field.shape.bytes();
+        let (pointer, _) = self.checked_pointer(&first_field, bytes, target);
+        for index in group {
+            let value = self.builder.func.schedule[index];
+            let field = &mut self.builder.func.insts[value];
+            let offset = field.access().offset - first_field.access().offset;
+            (field.args[0], field.imm) = (pointer, Access::new(Region::Memory, offset).pack());
+            self.builder.keep(value);
+        }
+        let root = self.builder.func.heap_place(&first_field).root;
+        if let Some((index, fact)) = self.find(root, |fact| fact.pointer == pointer && fact.owner == self.block) {
+            let pointer = self.displace(Op::Advance, pointer, bytes as i64);
+            self.buffers.facts[index as usize] = Fact { pointer, at: fact.at + bytes as i64, ..fact };
+        }
+    }
+
+    /// A pointer and an offset through which `inst` can access so many bytes.
+    fn checked_pointer(&mut self, inst: &Inst, bytes: usize, target: Target) -> (Value, u32) {
+        let place @ Place { root, addend, .. } = self.builder.func.heap_place(inst);
+        let (start, end) = (place.position(), place.position() + bytes as i64);
 
         let reach = i64::from(HEAP_REACH);
         let known = self.find(root, |fact| {
@@ -248,7 +252,10 @@ impl Checker<'_> {
             fact.at = start;
         }
         let access = |position: i64| Access::new(Region::Memory, (position - fact.at) as u32);
-        if inst.op == Op::Store && end - start > 1 && (start < fact.proved.0 || end > fact.proved.1) {
+        if matches!(inst.op, Op::Store | Op::StoreField)
+            && end - start > 1
+            && (start < fact.proved.0 || end > fact.proved.1)
+        {
             let (shape, position) = match inst.shape {
                 shape if target.has_displacement(shape) && shape.ty().is_int() => (shape, start),
                 _ => (Shape::I8, if start < fact.proved.0 { start } else { end - 1 }),
@@ -258,8 +265,6 @@ impl Checker<'_> {
                 self.builder.load(shape, fact.pointer, access(end - 1));
             }
         }
-        let rewritten = &mut self.builder.func.insts[value];
-        (rewritten.args[0], rewritten.imm) = (fact.pointer, access(start).pack());
 
         fact.proved = (fact.proved.0.min(start), fact.proved.1.max(end));
         fact.least_addend = fact.least_addend.min(addend);
@@ -269,5 +274,6 @@ impl Checker<'_> {
             let previous = self.buffers.latest.insert(root, fresh).unwrap_or(NO_FACT);
             self.buffers.facts.push(Fact { block: self.block, previous, ..fact });
         }
+        (fact.pointer, (start - fact.at) as u32)
     }
 }

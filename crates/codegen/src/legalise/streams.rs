@@ -4,10 +4,10 @@
 //! accessed in every iteration: it becomes a pointer that the loop carries. That pointer cannot step over a guard, so
 //! the first access out of bounds faults.
 
-use super::bounds::{Checker, Place, decompose};
+use super::bounds::Checker;
 use crate::abi::HEAP_REACH;
 use crate::cfg::{Loop, LoopData};
-use crate::ir::{Block, Edge, Inst, Op, Shape, Type, Value};
+use crate::ir::{Block, Edge, Inst, Op, Place, Shape, Type, Value};
 
 /// More pointers than this would not find registers.
 const MAX_STREAMS: usize = 6;
@@ -62,7 +62,7 @@ impl Checker<'_> {
         let Inst { op, args: [a, b, _], .. } = *func.inst(value);
         match op {
             Op::Param => {
-                let (root, step) = decompose(func, self.argument(cycle.back_edge, value)?);
+                let (root, step) = func.root_and_addend(self.argument(cycle.back_edge, value)?);
                 (root == value).then_some(step)
             }
             Op::Add => Some(self.step(cycle, a, depth)?.wrapping_add(self.step(cycle, b, depth)?)),

@@ -187,7 +187,7 @@ impl<'a, M: Machine> Selector<'a, M> {
         while let Some((&value, before)) = self.before.split_last() {
             self.before = before;
             let Usage { demanded, folded, vreg, .. } = self.out.usage[value];
-            if demanded && folded {
+            if demanded && folded && vreg == VReg::NONE {
                 return Err(Error::Internal(format!("the load {value:?} was folded but is still needed")));
             }
             if demanded && vreg == VReg::NONE || !folded && func.inst(value).has_effect() {
@@ -382,6 +382,11 @@ impl<'a, M: Machine> Selector<'a, M> {
             usage.folded = true;
             load
         })
+    }
+
+    /// Says that the rule does the access `value` too, and leaves its result, if it has one, in `vreg`.
+    pub fn take_over(&mut self, value: Value, vreg: VReg) {
+        (self.out.usage[value].folded, self.out.usage[value].vreg) = (true, vreg);
     }
 
     /// The instructions before the one being selected in its block, nearest first.

@@ -12,7 +12,7 @@ mod shuffles;
 mod substitution;
 
 use crate::cfg::{Cfg, Predecessors};
-use crate::ir::Function;
+use crate::ir::{Function, Op};
 use crate::shuffle::Planner;
 
 /// The buffers of all passes.
@@ -43,6 +43,12 @@ impl Optimiser {
         }
         merge_blocks::merge(func, &self.predecessors);
         cfg.arrange(func);
+        for direction in [Op::Store, Op::Load] {
+            if self.shuffles.form_groups(func, cfg, planner, direction) {
+                self.predecessors.compute(func);
+                self.dead_code.remove(func, &self.predecessors);
+            }
+        }
         if self.shuffles.improve(func, cfg, planner, &mut self.substitution) {
             self.substitution.apply(func);
             self.predecessors.compute(func);

@@ -31,7 +31,7 @@ const COST_WITHOUT_PLAN: Cost = 32 * INSTRUCTION;
 
 /// Plans shuffles for one target, and remembers the plans. A plan does not depend on what was asked before.
 pub(crate) struct Planner {
-    target: Target,
+    pub target: Target,
     /// By the vector's size and whether it is in a loop. Each is built when it is first needed.
     repertoires: FxHashMap<(u8, bool), Repertoire>,
     plans: FxHashMap<(Mask, u8, bool), Option<Arc<Plan>>>,

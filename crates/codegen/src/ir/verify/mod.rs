@@ -27,6 +27,15 @@ macro_rules! require {
 
 /// Succeeds if `func` is well-formed. The error names the first instruction or block at fault, as `Display` prints it.
 pub fn verify(func: &Function) -> Result<(), Error> {
+    verify_optimised(func)?;
+    let mut values = func.layout().iter().flat_map(|&block| func.body(block));
+    match values.any(|&value| func.field_count(func.inst(value)).is_some()) {
+        true => Err(Error::InvalidIr("only the optimiser makes load_field and store_field".into())),
+        false => Ok(()),
+    }
+}
+
+pub(crate) fn verify_optimised(func: &Function) -> Result<(), Error> {
     let pointer = check_header(func).map_err(Error::InvalidIr)?;
     let fail = |block, value, why| Error::InvalidIr(format!("{}: {why}", describe(func, block, value)));
     let mut verifier = Verifier {

@@ -7,6 +7,9 @@ mod compose;
 mod demand;
 mod editor;
 mod forms;
+mod group_loads;
+mod group_stores;
+mod groups;
 mod view;
 
 use self::editor::{Editor, Facts, distinct_operands};

@@ -76,6 +76,8 @@ pub(crate) enum Inst {
         field: Field,
         address: Address,
     },
+    /// Loads or stores the operands from the third on as interleaved fields, and steps a tied pointer past them.
+    Fields(u32),
     /// Sets the zero and sign flags from a register, unless the instruction that computed it can.
     TestZero,
     /// Overwrites a tied value with the last operand if the condition holds.

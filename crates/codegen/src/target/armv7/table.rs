@@ -111,6 +111,7 @@ words! {
 // NEON loads, which need no alignment and leave their address as it is. Clearing `NEON_LOADS` makes a store.
 words! {
     VLD1_DOUBLE 0xf420_070f  VLD1_QUAD 0xf420_0a0f  VLD1_LANE 0xf4a0_000f  VLD1_EVERY_LANE 0xf4a0_0c2f
+    VLD2 0xf420_030f  VLD3 0xf420_050f  VLD4 0xf420_010f
     NEON_LOADS 0x0020_0000
 }
 

@@ -2,11 +2,13 @@
 //! here knows an encoding or a register.
 
 pub(crate) mod exact;
+mod fields;
 mod idioms;
 mod immediate;
 mod narrowing;
 mod subnormals;
 
+pub(crate) use fields::Fields;
 pub(crate) use idioms::{Half, Idiom, Narrow, Narrowing, Shift, Sum, Widening};
 pub(crate) use immediate::Immediate;
 pub(crate) use narrowing::HalfNarrowing;

@@ -1,6 +1,7 @@
 //! Compiled code against the interpreter, on every target that this CPU can run.
 
 mod bounds;
+mod fields;
 mod graphs;
 mod lane_chains;
 #[cfg(target_arch = "x86_64")]

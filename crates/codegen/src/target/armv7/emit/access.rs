@@ -4,7 +4,7 @@ use crate::machine::code::Operand;
 use crate::machine::emit::Emitter;
 use crate::target::armv7::Armv7;
 use crate::target::armv7::abi::{CONTEXT, HEAP, SCRATCH};
-use crate::target::armv7::encode::Field;
+use crate::target::armv7::encode::{Field, RN, VD};
 use crate::target::armv7::inst::Address;
 use crate::target::armv7::table::*;
 
@@ -79,6 +79,13 @@ impl Emitter<'_, Armv7> {
         } else {
             self.put(ADD | SCRATCH << 12 | base << 16 | u32::from(shift) << 7 | index);
             self.put(bits | SCRATCH << 16);
+        }
+    }
+
+    /// Three or four fields take one instruction for their low halves and one for their high halves.
+    pub(super) fn emit_fields(&mut self, bits: u32, operands: &[Operand]) {
+        for half in 0..if operands.len() > 4 { 2 } else { 1 } {
+            self.put(bits ^ NEON_STEPS | RN.bits(operands[0].reg, 0) | VD.bits(operands[2].reg, half));
         }
     }
 

@@ -70,6 +70,7 @@ impl Emitter<'_, Armv7> {
             Inst::Access { bits, bytes, field, address } => {
                 return self.emit_access(bits, bytes, field, address, operands);
             }
+            Inst::Fields(bits) => self.emit_fields(bits, operands),
             Inst::TestZero if self.let_producer_set_flags(reg(0)) => {}
             Inst::TestZero => _ = self.put(CMP | IMMEDIATE | u32::from(reg(0).0) << 16),
             Inst::MoveIf(cond) => {

@@ -7,11 +7,13 @@ use super::operands::{Flexible, Input, Output};
 use crate::abi::CONTEXT_OVERFLOW_AREA;
 use crate::ir::{self, Lane, Op, Shape, Type, Value};
 use crate::machine::code::{Kind, Operand, Role, VReg};
-use crate::target::armv7::abi::{BIAS, DOUBLE, GENERAL, HEAP, QUAD, SINGLE, class_of};
+use crate::machine::registers::Reg;
+use crate::target::armv7::abi::{BIAS, DOUBLE, GENERAL, HEAP, QUAD, S0, SINGLE, class_of};
 use crate::target::armv7::encode::*;
 use crate::target::armv7::features::Feature;
 use crate::target::armv7::inst::{Address, Cond, Inst};
 use crate::target::armv7::table::*;
+use crate::target::neon::Fields;
 
 /// An address with its registers.
 #[derive(Clone)]
@@ -169,6 +171,26 @@ impl Selector<'_> {
             Some(lane) => self.store_with(lane_load(shape.lane, lane.imm), shape.bytes(), lane.args[0], place),
             None => self.store_to(shape, value.into(), place),
         }
+    }
+
+    /// Gives the pointer past the group that ends with `last`, and the first field.
+    pub(super) fn select_fields(&mut self, last: Value) -> (VReg, VReg) {
+        let Fields { first, vectors } = self.take_fields(last, |rank| Reg(S0.0 + 60 - 4 * rank));
+        let load = [VLD2, VLD3, VLD4][vectors.len() - 2] | size(first.shape.lane) << 6;
+        let past = self.new_vreg(GENERAL);
+        let pointer = [Operand::new(Role::TiedDef, past), Operand::read(self.get(first.args[0]))];
+        let operands: SmallVec<[Operand; 6]> = pointer.iter().chain(&vectors).copied().collect();
+        let bits = if first.op == Op::LoadField { load } else { load & !NEON_LOADS };
+        self.emit(Inst::Fields(bits), Kind::Plain, &operands);
+        (past, vectors[0].vreg)
+    }
+
+    /// The last of the fields just before `advance`, if their instruction does it.
+    pub(super) fn stepping_fields(&self, advance: &ir::Inst) -> Option<Value> {
+        let last = self.preceding().next()?;
+        let bytes = 16 * self.func.field_count(&self.def(last))? as u32;
+        (self.def(last).args[0] == advance.args[0] && self.word_constant(advance.args[1]) == Some(bytes))
+            .then_some(last)
     }
 
     pub(in crate::target::armv7) fn load_overflow_area(&mut self) -> VReg {

@@ -29,6 +29,12 @@ impl Selector<'_> {
                 self.select_store(&inst);
                 VReg::NONE
             }
+            Op::LoadField => self.select_fields(value).1,
+            Op::StoreField => {
+                self.select_fields(value);
+                VReg::NONE
+            }
+            Op::Advance if let Some(last) = self.stepping_fields(&inst) => self.select_fields(last).0,
             Op::HeapPointer => self.select_heap_pointer(value, &inst),
             Op::TrapIf | Op::Call | Op::CallRef | Op::CallNative => {
                 self.select_effect(&inst);

@@ -1,0 +1,41 @@
+;; Interleaved data: adjacent accesses with their shuffles are one `vld2` to `vld4`, or `vst2` to `vst4`.
+;; targets: armv7
+(memory 1)
+
+(func (export "sum_of_pairs") (param $p i32) (result v128) (local $a v128) (local $b v128)
+  (local.set $a (v128.load (local.get $p))) (local.set $b (v128.load offset=16 (local.get $p)))
+  (i16x8.sub
+    (i8x16.shuffle 0 1 4 5 8 9 12 13 16 17 20 21 24 25 28 29 (local.get $a) (local.get $b))
+    (i8x16.shuffle 2 3 6 7 10 11 14 15 18 19 22 23 26 27 30 31 (local.get $a) (local.get $b))))
+
+(func (export "red_and_green") (param $p i32) (param $q i32) (param $n i32) (local $a v128) (local $b v128) (local $c v128)
+  (loop
+    (local.set $a (v128.load (local.get $p)))
+    (local.set $b (v128.load offset=16 (local.get $p)))
+    (local.set $c (v128.load (i32.add (local.get $p) (i32.const 32))))
+    (v128.store (local.get $q) (i8x16.avgr_u
+      (i8x16.shuffle 0 1 2 3 4 5 6 7 8 9 10 17 20 23 26 29
+        (i8x16.shuffle 0 3 6 9 12 15 18 21 24 27 30 0 0 0 0 0 (local.get $a) (local.get $b)) (local.get $c))
+      (i8x16.shuffle 0 1 2 3 4 5 6 7 8 9 10 18 21 24 27 30
+        (i8x16.shuffle 1 4 7 10 13 16 19 22 25 28 31 0 0 0 0 0 (local.get $a) (local.get $b)) (local.get $c))))
+    (local.set $p (i32.add (local.get $p) (i32.const 48)))
+    (local.set $q (i32.add (local.get $q) (i32.const 16)))
+    (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
+
+(func (export "transposed") (param $p i32) (param $a v128) (param $b v128) (param $c v128) (param $d v128)
+  (local $ab v128) (local $cd v128)
+  (local.set $ab (i8x16.shuffle 8 9 10 11 24 25 26 27 12 13 14 15 28 29 30 31 (local.get $a) (local.get $b)))
+  (local.set $cd (i8x16.shuffle 8 9 10 11 24 25 26 27 12 13 14 15 28 29 30 31 (local.get $c) (local.get $d)))
+  (v128.store offset=48 (local.get $p) (i8x16.shuffle 8 9 10 11 12 13 14 15 24 25 26 27 28 29 30 31 (local.get $ab) (local.get $cd)))
+  (v128.store offset=32 (local.get $p) (i8x16.shuffle 0 1 2 3 4 5 6 7 16 17 18 19 20 21 22 23 (local.get $ab) (local.get $cd)))
+  (local.set $ab (i8x16.shuffle 0 1 2 3 16 17 18 19 4 5 6 7 20 21 22 23 (local.get $a) (local.get $b)))
+  (local.set $cd (i8x16.shuffle 0 1 2 3 16 17 18 19 4 5 6 7 20 21 22 23 (local.get $c) (local.get $d)))
+  (v128.store offset=16 (local.get $p) (i8x16.shuffle 8 9 10 11 12 13 14 15 24 25 26 27 28 29 30 31 (local.get $ab) (local.get $cd)))
+  (v128.store (local.get $p) (i8x16.shuffle 0 1 2 3 4 5 6 7 16 17 18 19 20 21 22 23 (local.get $ab) (local.get $cd))))
+
+;; The first store must be seen even if the second traps, so these stay apart.
+(func (export "upwards") (param $p i32) (param $a v128) (param $b v128)
+  (v128.store (local.get $p) (i8x16.shuffle 0 16 1 17 2 18 3 19 4 20 5 21 6 22 7 23 (local.get $a) (local.get $b)))
+  (v128.store offset=16 (local.get $p) (i8x16.shuffle 8 24 9 25 10 26 11 27 12 28 13 29 14 30 15 31 (local.get $a) (local.get $b))))
+
+;; ==== armv7

@@ -39,3 +39,46 @@
   (v128.store offset=16 (local.get $p) (i8x16.shuffle 8 24 9 25 10 26 11 27 12 28 13 29 14 30 15 31 (local.get $a) (local.get $b))))
 
 ;; ==== armv7
+;; sum_of_pairs:
+;;     uqadd16 r0, r0, r9
+;;     add r0, r0, r11
+;;     vld2.16 {d28, d29, d30, d31}, [r0]!
+;;     vsub.i16 q0, q14, q15
+;;     bx lr
+;;
+;; red_and_green:
+;;     uqadd16 r0, r0, r9
+;;     add r0, r0, r11
+;;     uqadd16 r1, r1, r9
+;;     add r1, r1, r11
+;; L1:
+;;     vld3.8 {d26, d28, d30}, [r0]!
+;;     vld3.8 {d27, d29, d31}, [r0]!
+;;     vrhadd.u8 q13, q13, q14
+;;     ldrb r12, [r1, #0xf]
+;;     vst1.8 {d26, d27}, [r1]!
+;;     subs r2, r2, #1
+;;     bne L1
+;;     bx lr
+;;
+;; transposed:
+;;     uqadd16 r0, r0, r9
+;;     add r0, r0, r11
+;;     ldrb r12, [r0, #0x3f]
+;;     vorr q12, q0, q0
+;;     vorr q13, q1, q1
+;;     vorr q14, q2, q2
+;;     vorr q15, q3, q3
+;;     vst4.32 {d24, d26, d28, d30}, [r0]!
+;;     vst4.32 {d25, d27, d29, d31}, [r0]!
+;;     bx lr
+;;
+;; upwards:
+;;     vzip.8 q0, q1
+;;     uqadd16 r0, r0, r9
+;;     add r0, r0, r11
+;;     ldrb r12, [r0, #0xf]
+;;     vst1.8 {d0, d1}, [r0]!
+;;     ldrb r12, [r0, #0xf]
+;;     vst1.8 {d2, d3}, [r0]
+;;     bx lr

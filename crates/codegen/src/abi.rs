@@ -85,6 +85,8 @@ impl Places {
     /// The convention of x86-64.
     pub const X64: Places =
         Places { int_registers: 8, vector_registers: 8, has_pairs: false, ints: 0, vectors: 0, cells: 0 };
+    /// The convention of AArch64.
+    pub const AARCH64: Places = Places::X64;
     /// The convention of ARMv7.
     pub const ARMV7: Places = Places { int_registers: 4, has_pairs: true, ..Places::X64 };
 

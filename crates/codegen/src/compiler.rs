@@ -82,7 +82,7 @@ impl Compiler {
 /// The steps that depend on the target.
 pub(crate) trait BackEnd: Send {
     fn planner(&mut self) -> &mut Planner;
-    fn compile(&mut self, func: &Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error>;
+    fn compile(&mut self, func: &mut Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error>;
 }
 
 struct Steps<M: Machine> {
@@ -110,8 +110,9 @@ impl<M: Machine> BackEnd for Steps<M> {
         &mut self.planner
     }
 
-    fn compile(&mut self, func: &Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error> {
+    fn compile(&mut self, func: &mut Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error> {
         check_widths(func, M::WIDTH.min(self.target.widths().0), self.target)?;
+        M::prepare(func, cfg);
         self.selection.run(func, cfg, self.target, &mut self.planner)?;
         let code = &mut self.selection.code;
         let selected: Option<Vec<_>> = checks.then(|| code.operands.iter().map(|operand| operand.reg).collect());

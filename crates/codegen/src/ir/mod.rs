@@ -18,6 +18,7 @@ mod types;
 mod verify;
 
 pub(crate) use addresses::Place;
+pub(crate) use self::verify::Dominators;
 pub use builder::Builder;
 pub use function::{Block, Callee, Edge, Function};
 pub use inst::{Access, FloatCond, Inst, IntCond, Region, TrapCode, Value};

@@ -78,6 +78,7 @@ impl Emission {
         let frame = Frame::plan(code, cfg, allocation, registers.callee_saved | M::LINK, &mut self.framed);
         self.after_wide.find(code, cfg, registers);
         self.buffer.reset(code.data.len());
+        self.buffer.limit_literals(M::LITERALS);
         self.stubs.reset(cfg.edges.len(), Label::NONE);
         self.tables.reset(cfg.blocks.len(), None);
         self.deferred.clear();
@@ -137,6 +138,13 @@ impl<M: Machine> Emitter<'_, M> {
     /// Whether a vector above 128 bits may have been used between the last call and the current instruction.
     pub fn follows_wide_code(&self) -> bool {
         self.after_wide.holds_at(self.inst)
+    }
+
+    /// Whether the function's code must end within `bytes`, if no instruction or move takes more than `step_bytes`. The
+    /// linker's veneers follow the function, so a huge one cannot count on reaching them.
+    pub fn is_surely_shorter(&self, bytes: usize, step_bytes: usize) -> bool {
+        let steps = self.code.insts.len() + self.allocation.moves.len() + self.func.edges.len();
+        steps + self.func.cases.len() / 16 < bytes / step_bytes
     }
 
     /// Where to branch to trap.
@@ -296,7 +304,7 @@ impl<M: Machine> Emitter<'_, M> {
                     (second, first, M::invert(condition))
                 };
                 let label = self.edge_label(taken);
-                self.buffer.branch(Some(condition), label);
+                M::emit_branch(self, condition, label);
                 other
             }
             _ => return None,

@@ -13,13 +13,15 @@ mod shortcuts;
 
 use std::fmt::Debug;
 
+use self::buffer::{Label, LiteralLimits};
 use self::code::{Exit, Operand, VReg};
 use self::emit::Emitter;
 use self::registers::{Class, Limit, Reg, RegSet, Registers};
 use self::select::Selector;
 use crate::Target;
 use crate::abi::Place;
-use crate::ir::{TrapCode, Type, Value, Width};
+use crate::cfg::Cfg;
+use crate::ir::{Function, TrapCode, Type, Value, Width};
 use crate::regalloc::Move;
 
 /// How a target writes branches and padding, whose sizes the buffer decides.
@@ -27,8 +29,9 @@ pub(crate) trait Branches {
     /// `condition` is `None` for a jump.
     fn branch_bytes(condition: Option<u8>, long: bool) -> u32;
     /// Whether a short branch reaches `distance` bytes from its own start.
-    fn is_near(distance: i64) -> bool;
-    fn write_branch(out: &mut Vec<u8>, condition: Option<u8>, long: bool, distance: i64);
+    fn is_near(condition: Option<u8>, distance: i64) -> bool;
+    /// `subject` is what [`buffer::Buffer::branch_on`] was given.
+    fn write_branch(out: &mut Vec<u8>, condition: Option<u8>, subject: u16, long: bool, distance: i64);
     fn write_padding(out: &mut Vec<u8>, bytes: usize);
     /// The condition that holds when this one does not.
     fn invert(condition: u8) -> u8;
@@ -53,6 +56,7 @@ pub(crate) trait Machine: Branches + Sized + 'static {
     const SHARES_JUMP_TABLES: bool = true;
     /// The register that a call writes the return address to. It is free for other values only inside a frame.
     const LINK: RegSet = RegSet::EMPTY;
+    const LITERALS: LiteralLimits = LiteralLimits { reach: 1020, patience: 128 };
 
     fn registers(target: Target) -> Registers;
     /// A limit that holds for all operands of `inst`.
@@ -63,6 +67,8 @@ pub(crate) trait Machine: Branches + Sized + 'static {
     fn class_of(ty: Type) -> Class;
     fn register_at(place: Place, is_result: bool) -> Reg;
 
+    /// Rewrites the optimised function for the rules' sake. It keeps the blocks and edges, and is not verified.
+    fn prepare(_func: &mut Function, _cfg: &Cfg) {}
     /// Selects instructions for `value`, and gives the register that holds it, if it has a result.
     fn select(selector: &mut Selector<Self>, value: Value) -> VReg;
     fn select_exit(selector: &mut Selector<Self>, terminator: Value) -> Exit;
@@ -74,6 +80,10 @@ pub(crate) trait Machine: Branches + Sized + 'static {
     /// Whether moves before `inst` must leave the flags alone.
     fn reads_flags(inst: &Self::Inst) -> bool;
     fn emit(emitter: &mut Emitter<Self>, inst: &Self::Inst, operands: &[Operand]);
+    /// The conditional branch that ends a block.
+    fn emit_branch(emitter: &mut Emitter<Self>, condition: u8, target: Label) {
+        emitter.buffer.branch(Some(condition), target);
+    }
     /// The part of an instruction that it asked to have out of line.
     fn emit_slow_path(emitter: &mut Emitter<Self>, inst: &Self::Inst, operands: &[Operand]);
     fn emit_move(emitter: &mut Emitter<Self>, step: Move, keep_flags: bool);

@@ -242,6 +242,10 @@ impl<'a, M: Machine> Selector<'a, M> {
         self.planner.plan(mask, size, self.in_loop)
     }
 
+    pub fn is_in_loop(&self) -> bool {
+        self.in_loop
+    }
+
     /// Says where a parameter or a call's result is.
     pub(super) fn define(&mut self, value: Value, vreg: VReg) {
         self.out.usage[value].vreg = vreg;

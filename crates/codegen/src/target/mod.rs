@@ -1,5 +1,7 @@
 //! Targets: an architecture and the CPU features that code may use.
 
+mod aarch64;
+mod arm;
 pub(crate) mod armv7;
 mod neon;
 pub(crate) mod x64;
@@ -19,6 +21,7 @@ use crate::link::Linking;
 pub enum Arch {
     X64,
     Armv7,
+    Aarch64,
 }
 
 pub(crate) struct FeatureInfo {
@@ -53,12 +56,13 @@ pub(crate) struct ArchInfo {
 }
 
 impl Arch {
-    const ALL: [Arch; 2] = [Arch::X64, Arch::Armv7];
+    const ALL: [Arch; 3] = [Arch::X64, Arch::Armv7, Arch::Aarch64];
 
     pub(crate) fn info(self) -> &'static ArchInfo {
         match self {
             Arch::X64 => &x64::INFO,
             Arch::Armv7 => &armv7::INFO,
+            Arch::Aarch64 => &aarch64::INFO,
         }
     }
 }
@@ -85,7 +89,13 @@ impl Target {
         return Some(Target { arch: Arch::X64, features: x64::features::detect(), allows_simd: true });
         #[cfg(all(target_arch = "arm", target_os = "linux"))]
         return Some(Target { arch: Arch::Armv7, features: armv7::features::detect(), allows_simd: true });
-        #[cfg(not(any(target_arch = "x86_64", all(target_arch = "arm", target_os = "linux"))))]
+        #[cfg(target_arch = "aarch64")]
+        return Some(Target { arch: Arch::Aarch64, features: aarch64::features::detect(), allows_simd: true });
+        #[cfg(not(any(
+            target_arch = "x86_64",
+            target_arch = "aarch64",
+            all(target_arch = "arm", target_os = "linux")
+        )))]
         None
     }
 

@@ -25,7 +25,9 @@ const DATA: &str = ".laneway.data";
 const DATA_ADDRESS: &str = ".laneway.data.address";
 
 /// The code ends at a multiple of this in the file, so that its pages can be executable and the constants' not.
-const CODE_END_ALIGNMENT: u64 = 4096;
+fn largest_page(arch: laneway_codegen::Arch) -> u64 {
+    if arch == laneway_codegen::Arch::Aarch64 { 64 << 10 } else { 4 << 10 }
+}
 
 /// What an artefact's info must start with for this build to use its code. The format and the ABI are both defined
 /// by these sources, so neither needs a number of its own.

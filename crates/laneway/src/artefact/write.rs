@@ -43,6 +43,7 @@ pub(crate) fn write(module: &Module, writer: &mut dyn Write) -> Result<()> {
     let machine = match code.target.arch() {
         Arch::X64 => elf::EM_X86_64,
         Arch::Armv7 => elf::EM_ARM,
+        Arch::Aarch64 => elf::EM_AARCH64,
         other => return Err(Error::Target(format!("there is no artefact format for {other:?}"))),
     };
     let (text, rodata) = module.code().bytes().split_at(code.code_len);
@@ -97,7 +98,9 @@ fn write_elf(
     writer.reserve_file_header();
     writer.reserve_program_headers(1);
     let code_len = code.code_len as u64;
-    writer.reserve_until((writer.reserved_len() + code_len).next_multiple_of(CODE_END_ALIGNMENT) - code_len);
+    writer.reserve_until(
+        (writer.reserved_len() + code_len).next_multiple_of(largest_page(code.target.arch())) - code_len,
+    );
     let mut reserve = |section: &Section<'_>| {
         let offset = writer.reserve(section.bytes.len() as u64, section.alignment);
         (offset, writer.reserve_section_index(), writer.add_section_name(section.name.as_bytes()))

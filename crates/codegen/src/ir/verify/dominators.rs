@@ -12,7 +12,7 @@ struct Node {
     depth: u32,
 }
 
-pub(super) struct Dominators(Vec<Node>);
+pub(crate) struct Dominators(Vec<Node>);
 
 impl Dominators {
     pub fn new(blocks: usize) -> Dominators {

@@ -2,7 +2,7 @@
 
 mod dominators;
 
-use self::dominators::Dominators;
+pub(crate) use self::dominators::Dominators;
 use super::text::describe;
 use super::{
     Block, Edge, Effect, FloatCond, Function, Imm, Inst, IntCond, Lane, Op, Region, Role, SHUFFLE_ANY, SHUFFLE_ZERO,

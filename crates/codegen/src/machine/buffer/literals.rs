@@ -2,37 +2,51 @@
 //!
 //! A pool goes where control does not pass, if such a place comes in time. Otherwise the code jumps over it.
 
+use smallvec::SmallVec;
+
 use super::{Buffer, Label, Position};
 
-/// How far a literal may lie from the first load of its pool.
-const REACH: usize = 1020;
 /// No branch, and no run of instructions between two checks, is longer.
 const MAX_STEP_BYTES: usize = 16;
-/// A pool that has waited for less than this may wait for a later place, and share more literals.
-const PATIENCE: usize = 128;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LiteralLimits {
+    /// How far a literal may lie from the first load of its pool.
+    pub reach: usize,
+    /// A pool that has waited for less than this may wait for a later place, and share more literals.
+    pub patience: usize,
+}
 
 #[derive(Default)]
 pub(super) struct Pool {
-    entries: Vec<(u64, Label)>,
+    limits: LiteralLimits,
+    entries: Vec<(SmallVec<[u8; 16]>, Label)>,
+    bytes: usize,
     first_load: Option<Position>,
 }
 
 impl Pool {
     pub fn clear(&mut self) {
         self.entries.clear();
+        self.bytes = 0;
         self.first_load = None;
     }
 }
 
 impl Buffer {
-    /// The label of eight bytes that a load appended next can reach.
-    pub fn literal(&mut self, bits: u64) -> Label {
+    pub fn limit_literals(&mut self, limits: LiteralLimits) {
+        self.literals.limits = limits;
+    }
+
+    /// The label of a copy of `bytes` that a load appended next can reach.
+    pub fn literal(&mut self, bytes: &[u8]) -> Label {
         self.place_literals(true);
         self.literals.first_load = self.literals.first_load.or(Some(self.position()));
-        let known = self.literals.entries.iter().find(|entry| entry.0 == bits).map(|entry| entry.1);
+        let known = self.literals.entries.iter().find(|entry| *entry.0 == *bytes).map(|entry| entry.1);
         known.unwrap_or_else(|| {
             let label = self.new_label();
-            self.literals.entries.push((bits, label));
+            self.literals.entries.push((bytes.into(), label));
+            self.literals.bytes += bytes.len();
             label
         })
     }
@@ -49,9 +63,9 @@ impl Buffer {
         let Some(first) = self.literals.first_load else { return };
         let gaps = self.gaps.len() - first.gaps as usize;
         let distance = self.bytes.len() - first.bytes as usize + bytes + MAX_STEP_BYTES * gaps;
-        if !falls_through && distance >= PATIENCE {
+        if !falls_through && distance >= self.literals.limits.patience {
             self.write_literals();
-        } else if distance + 8 * self.literals.entries.len() + 4 * MAX_STEP_BYTES > REACH {
+        } else if distance + self.literals.bytes + 4 * MAX_STEP_BYTES > self.literals.limits.reach {
             let after = self.new_label();
             self.literals.first_load = None;
             self.branch(None, after);
@@ -62,9 +76,8 @@ impl Buffer {
 
     pub(super) fn write_literals(&mut self) {
         for position in 0..self.literals.entries.len() {
-            let (bits, label) = self.literals.entries[position];
-            self.bind(label);
-            self.bytes.extend(bits.to_le_bytes());
+            self.bind(self.literals.entries[position].1);
+            self.bytes.extend_from_slice(&self.literals.entries[position].0);
         }
         self.literals.clear();
     }

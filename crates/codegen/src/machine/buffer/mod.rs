@@ -2,6 +2,7 @@
 
 mod literals;
 
+pub(crate) use self::literals::LiteralLimits;
 use super::Branches;
 use crate::entity::{Span, Table};
 use crate::link::{Reloc, Symbol};
@@ -25,7 +26,7 @@ const UNBOUND: Position = Position { bytes: u32::MAX, gaps: u32::MAX };
 
 #[derive(Clone, Copy, Debug)]
 enum Filler {
-    Branch { condition: Option<u8>, target: Label, long: bool },
+    Branch { condition: Option<u8>, subject: u16, target: Label, long: bool },
     Align { to: u8, at_most: u8 },
 }
 
@@ -38,7 +39,7 @@ pub(crate) struct Buffer {
     labels: Table<Label, Position>,
     /// Where each reference is, and how many bytes after that its origin is.
     references: Vec<(Position, u8, Symbol)>,
-    /// Words to which the distance from themselves to a label is added, shifted right.
+    /// Words to which the distance from themselves to a label is added, rotated right.
     distances: Vec<(Position, Label, u8)>,
     literals: literals::Pool,
     frames: Vec<(Position, u32)>,
@@ -89,7 +90,13 @@ impl Buffer {
 
     #[inline]
     pub fn branch(&mut self, condition: Option<u8>, target: Label) {
-        self.gaps.push((self.bytes.len() as u32, Filler::Branch { condition, target, long: true }));
+        self.branch_on(condition, 0, target);
+    }
+
+    /// A branch whose condition may be about a register, which `subject` names in the target's own way.
+    #[inline]
+    pub fn branch_on(&mut self, condition: Option<u8>, subject: u16, target: Label) {
+        self.gaps.push((self.bytes.len() as u32, Filler::Branch { condition, subject, target, long: true }));
         self.place_literals(condition.is_some());
     }
 
@@ -110,7 +117,7 @@ impl Buffer {
         self.bytes.extend(word.to_le_bytes());
     }
 
-    /// Appends `word` plus the distance from there to `label`, shifted right.
+    /// Appends `word` plus the distance from there to `label`, rotated right.
     pub fn distance_word(&mut self, word: u32, label: Label, shift: u8) {
         self.distances.push((self.position(), label, shift));
         self.bytes.extend(word.to_le_bytes());
@@ -175,10 +182,10 @@ impl Buffer {
             self.measure::<B>(false);
             let mut changed = false;
             for gap in 0..self.gaps.len() {
-                if let Filler::Branch { condition, target, long: true } = self.gaps[gap].1
-                    && B::is_near(self.distance(gap, target))
+                if let Filler::Branch { condition, subject, target, long: true } = self.gaps[gap].1
+                    && B::is_near(condition, self.distance(gap, target))
                 {
-                    self.gaps[gap].1 = Filler::Branch { condition, target, long: false };
+                    self.gaps[gap].1 = Filler::Branch { condition, subject, target, long: false };
                     changed = true;
                 }
             }
@@ -195,8 +202,8 @@ impl Buffer {
             code.extend_from_slice(&self.bytes[copied..at as usize]);
             copied = at as usize;
             match filler {
-                Filler::Branch { condition, target, long } => {
-                    B::write_branch(&mut code, condition, long, self.distance(gap, target))
+                Filler::Branch { condition, subject, target, long } => {
+                    B::write_branch(&mut code, condition, subject, long, self.distance(gap, target))
                 }
                 Filler::Align { to, .. } => {
                     alignment = alignment.max(to.into());
@@ -207,7 +214,7 @@ impl Buffer {
         code.extend_from_slice(&self.bytes[copied..]);
 
         for &(at, label, shift) in &self.distances {
-            let distance = self.offset(self.labels[label]).wrapping_sub(self.offset(at)) >> shift;
+            let distance = self.offset(self.labels[label]).wrapping_sub(self.offset(at)).rotate_right(shift.into());
             let word = code[self.offset(at) as usize..].first_chunk_mut().expect("the word was appended");
             *word = u32::from_le_bytes(*word).wrapping_add(distance).to_le_bytes();
         }

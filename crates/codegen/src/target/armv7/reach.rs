@@ -53,11 +53,11 @@ impl Branches for Armv7 {
         if long { 12 } else { 4 }
     }
 
-    fn is_near(distance: i64) -> bool {
+    fn is_near(_: Option<u8>, distance: i64) -> bool {
         distance.unsigned_abs() < NEAR_BYTES as u64
     }
 
-    fn write_branch(out: &mut Vec<u8>, condition: Option<u8>, long: bool, distance: i64) {
+    fn write_branch(out: &mut Vec<u8>, condition: Option<u8>, _: u16, long: bool, distance: i64) {
         let cond = condition.map_or(Cond::ALWAYS, Cond);
         if long {
             out.extend(far_address(PC, distance as u32).iter().flat_map(|&word| cond.on(word).to_le_bytes()));

@@ -1,6 +1,7 @@
 //! What ARMv7 and AArch64 share of NEON: which IR it does in one instruction, and which constants it can hold. Nothing
 //! here knows an encoding or a register.
 
+mod constants;
 pub(crate) mod exact;
 mod fields;
 mod idioms;

@@ -216,11 +216,11 @@ impl Branches for X64 {
         }
     }
 
-    fn is_near(distance: i64) -> bool {
+    fn is_near(_: Option<u8>, distance: i64) -> bool {
         i8::try_from(distance - 2).is_ok()
     }
 
-    fn write_branch(out: &mut Vec<u8>, condition: Option<u8>, long: bool, distance: i64) {
+    fn write_branch(out: &mut Vec<u8>, condition: Option<u8>, _: u16, long: bool, distance: i64) {
         if let Some(cond) = condition.map(Cond).filter(|cond| cond.is_compound()) {
             // Only the first of the two branches is known to be in reach.
             let (start, bytes) = (out.len(), X64::branch_bytes(condition, long));
@@ -228,8 +228,8 @@ impl Branches for X64 {
                 Cond::FLOATS_DIFFER => (Cond::NOT_EQUAL, long, distance, Cond::PARITY),
                 _ => (Cond::PARITY, false, bytes.into(), Cond::EQUAL),
             };
-            X64::write_branch(out, Some(first.0), long, first_distance);
-            return X64::write_branch(out, Some(second.0), true, distance - (out.len() - start) as i64);
+            X64::write_branch(out, Some(first.0), 0, long, first_distance);
+            return X64::write_branch(out, Some(second.0), 0, true, distance - (out.len() - start) as i64);
         }
         let displacement = (distance - i64::from(X64::branch_bytes(condition, long))) as i32;
         match (condition, long) {

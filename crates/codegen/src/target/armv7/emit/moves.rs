@@ -54,7 +54,7 @@ impl Emitter<'_, Armv7> {
     }
 
     fn put_literal(&mut self, load: u32, bits: u64) {
-        let label = self.buffer.literal(bits);
+        let label = self.buffer.literal(&bits.to_le_bytes());
         self.buffer.distance_word((load | PC << 16) - PC_AHEAD / 4, label, 2);
     }
 

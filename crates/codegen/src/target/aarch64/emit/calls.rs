@@ -1,0 +1,160 @@
+//! Frames, calls and returns.
+
+use smallvec::SmallVec;
+
+use super::Recent;
+use crate::abi::{CONTEXT_HEAP_BASE, NATIVE_STACK_BYTES, RECORD_CODE, RECORD_CONTEXT};
+use crate::ir::Callee;
+use crate::link::Symbol;
+use crate::machine::emit::{Emitter, Frame};
+use crate::target::aarch64::Aarch64;
+use crate::target::aarch64::abi::*;
+use crate::target::aarch64::reach::{NEAR_BYTES, far};
+use crate::target::aarch64::table::*;
+use crate::target::arm::{CallKind, Cond};
+
+/// No frame may step over the guard below the stack, so a large one is touched this often.
+const PROBE_INTERVAL: u32 = 4096;
+/// The CPU asks this of the stack pointer at every access through it.
+const STACK_ALIGNMENT: u32 = 16;
+/// No instruction or move takes more, with its literals and its veneer.
+const MAX_INST_BYTES: usize = 192;
+
+/// The registers that the prologue saves, from the lowest address on. A scratch register makes them an even number.
+fn saved(frame: &Frame) -> SmallVec<[u32; 12]> {
+    if frame.saved.is_empty() && frame.slot_bytes == 0 && !frame.calls {
+        return SmallVec::new();
+    }
+    let filler = frame.saved.len().is_multiple_of(2).then_some(SECOND_SCRATCH);
+    filler.into_iter().chain(frame.saved.iter().map(number)).chain([LINK]).collect()
+}
+
+fn local_bytes(frame: &Frame) -> u32 {
+    frame.slot_bytes.next_multiple_of(STACK_ALIGNMENT)
+}
+
+pub(in crate::target::aarch64) fn frame_depth(frame: &Frame) -> u32 {
+    8 * saved(frame).len() as u32 + local_bytes(frame)
+}
+
+impl Emitter<'_, Aarch64> {
+    fn load_field(&mut self, rd: u32, base: u32, position: u32) {
+        self.put_access(LDR_X, rd, base, 8 * position);
+    }
+
+    /// Only the first store can overflow the stack, since it is the lowest.
+    fn push(&mut self, registers: &[u32]) {
+        let words = registers.len() as u32;
+        self.put(STP_X_BEFORE | (128 - words) << 15 | registers[1] << 10 | SP << 5 | registers[0]);
+        self.buffer.set_frame_depth(self.buffer.frame_depth() + 8 * words);
+        (2..words).for_each(|word| self.put_access(LDR_X & !LOADS, registers[word as usize], SP, 8 * word));
+    }
+
+    fn pop(&mut self, registers: &[u32]) {
+        let words = registers.len() as u32;
+        self.peephole.access = None;
+        (2..words).for_each(|word| self.load_field(registers[word as usize], SP, word));
+        self.put(LDP_X_AFTER | words << 15 | registers[1] << 10 | SP << 5 | registers[0]);
+    }
+
+    fn probe(&mut self, below: u32) {
+        self.put_sum(SUB, SCRATCH, SP, below);
+        self.put_access(LDR_W, ZERO, SCRATCH, 0);
+    }
+
+    pub(in crate::target::aarch64) fn emit_prologue(&mut self) {
+        let (registers, bytes) = (saved(&self.frame), local_bytes(&self.frame));
+        if registers.is_empty() {
+            return;
+        }
+        self.push(&registers);
+        for page in 1..=bytes / PROBE_INTERVAL {
+            self.buffer.place_literals(true);
+            self.probe(page * PROBE_INTERVAL);
+        }
+        self.put_sum(SUB, SP, SP, bytes);
+        self.buffer.set_frame_depth(frame_depth(&self.frame));
+    }
+
+    fn emit_epilogue(&mut self) {
+        let registers = saved(&self.frame);
+        if self.in_frame && !registers.is_empty() {
+            self.put_sum(ADD, SP, SP, local_bytes(&self.frame));
+            self.pop(&registers);
+        }
+    }
+
+    pub(super) fn emit_return(&mut self) {
+        self.emit_epilogue();
+        self.put_last(RET);
+    }
+
+    fn transfer_directly(&mut self, callee: Callee, links: bool) {
+        let symbol = Symbol::Function(callee.index);
+        if self.is_surely_shorter(NEAR_BYTES, MAX_INST_BYTES) {
+            return self.buffer.referring_word(if links { BL } else { B }, symbol);
+        }
+        let [first, rest @ ..] = far(if links { BLR } else { BR }, 0);
+        self.buffer.referring_word(first, symbol);
+        rest.into_iter().for_each(|word| self.put(word));
+    }
+
+    /// Loads the code of the callee's record into the scratch register, and its context into `context`.
+    fn load_record(&mut self, context: u32) {
+        self.load_field(SCRATCH, number(CALLEE), RECORD_CODE);
+        self.load_field(context, number(CALLEE), RECORD_CONTEXT);
+    }
+
+    fn enter_record(&mut self, transfer: u32) {
+        self.load_record(CONTEXT);
+        self.load_field(HEAP, CONTEXT, CONTEXT_HEAP_BASE);
+        self.put(transfer | SCRATCH << 5);
+    }
+
+    /// Emits `call`, which may return in another context, and then returns to this one.
+    fn keeping_context(&mut self, call: impl FnOnce(&mut Self)) {
+        let depth = self.buffer.frame_depth();
+        self.push(&[CONTEXT, HEAP]);
+        call(self);
+        self.pop(&[CONTEXT, HEAP]);
+        self.buffer.set_frame_depth(depth);
+    }
+
+    pub(super) fn emit_call(&mut self, kind: CallKind, callee: Callee) {
+        match kind {
+            CallKind::Direct if callee.restores_context => self.keeping_context(|e| e.transfer_directly(callee, true)),
+            CallKind::Direct => self.transfer_directly(callee, true),
+            CallKind::Record if callee.restores_context => self.emit_foreign_call(),
+            CallKind::Record => {
+                let (foreign, resume) = self.slow_path();
+                self.load_record(SECOND_SCRATCH);
+                self.put(SUBS | X | CONTEXT << 16 | SECOND_SCRATCH << 5 | ZERO);
+                self.branch_if(Cond::NOT_EQUAL.0, foreign);
+                self.put(BLR | SCRATCH << 5);
+                self.bind(resume);
+            }
+            CallKind::Native { gives_i32, .. } => {
+                self.probe(NATIVE_STACK_BYTES);
+                self.put(BLR | number(CALLEE) << 5);
+                if gives_i32 {
+                    // C may leave anything in the upper half of x0.
+                    self.put(ORR | ZERO << 5);
+                }
+            }
+        }
+        self.peephole = Recent::default();
+    }
+
+    pub(in crate::target::aarch64) fn emit_foreign_call(&mut self) {
+        self.keeping_context(|emitter| emitter.enter_record(BLR));
+    }
+
+    pub(super) fn emit_tail_call(&mut self, kind: CallKind, callee: Callee) {
+        self.emit_epilogue();
+        match kind {
+            CallKind::Direct => self.transfer_directly(callee, false),
+            _ => self.enter_record(BR),
+        }
+        self.buffer.place_literals(false);
+    }
+}

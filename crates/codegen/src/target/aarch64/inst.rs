@@ -1,0 +1,69 @@
+//! What a selected instruction does: one word of the table, or a short sequence that must stay together.
+
+use crate::ir::{Callee, TrapCode};
+use crate::target::arm::CallKind;
+
+/// These follow the conditions on the flags. Each holds if the register, or its bit, is zero; the next one if not.
+pub(super) const IF_ZERO: u8 = 16;
+pub(super) const IF_BIT_CLEAR: u8 = 18;
+
+/// For each operand, the bit at which its register's number goes, or [`IMPLIED`].
+pub(super) type Fields = [u8; 5];
+pub(super) const IMPLIED: u8 = u8::MAX;
+
+/// Where an access goes. The registers that it names are the instruction's last operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Address {
+    /// A pinned register, or else an operand.
+    pub base: Option<u8>,
+    pub step: Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    Offset(u32),
+    /// The last operand, with these bits for its extension and scale.
+    Index(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Inst {
+    Word {
+        bits: u32,
+        fields: Fields,
+    },
+    /// A word that sets the flags. If it `is_test`, they depend on its sources alone and it does nothing else.
+    Flags {
+        bits: u32,
+        fields: Fields,
+        is_test: bool,
+    },
+    /// A load or a store of the first operand, or if there is no `data`, of the zero register.
+    Access {
+        bits: u32,
+        data: bool,
+        address: Address,
+    },
+    /// Defines the second use's bits where the first has ones, else the third's.
+    BitSelect,
+    /// Names the register, and its bit, that the next branch tests. To test all of it, this is its highest bit.
+    Subject(u8),
+    TrapIf(u8, TrapCode),
+    Entry,
+    Call {
+        kind: CallKind,
+        callee: Callee,
+    },
+    TailCall {
+        kind: CallKind,
+        callee: Callee,
+    },
+    Return,
+    /// Jumps through a table. Unless `checks`, the index is known to be within it.
+    Switch {
+        checks: bool,
+    },
+    /// Finds a switch's case by comparing.
+    Search,
+    Trap(TrapCode),
+}

@@ -1,0 +1,133 @@
+//! The AArch64 back end.
+
+mod abi;
+mod emit;
+mod encode;
+pub(crate) mod features;
+mod heap;
+mod inst;
+mod reach;
+mod select;
+mod shuffles;
+mod table;
+
+use self::inst::Inst;
+use super::ArchInfo;
+use crate::Target;
+use crate::abi::{Place, Places};
+use crate::cfg::Cfg;
+use crate::ir::{Function, TrapCode, Type, Value, Width};
+use crate::machine::Machine;
+use crate::machine::buffer::{Label, LiteralLimits};
+use crate::machine::code::{Exit, Operand, VReg};
+use crate::machine::emit::{Emitter, Frame};
+use crate::machine::registers::{Class, Reg, Registers};
+use crate::machine::select::Selector;
+use crate::regalloc::Move;
+
+pub(crate) static INFO: ArchInfo = ArchInfo {
+    features: features::FEATURES,
+    levels: features::LEVELS,
+    options: 0,
+    vector_unit: features::Feature::Neon.bit(),
+    pointer: Type::I64,
+    expand: None,
+    has_displacement: |_, _| true,
+    linking: reach::LINKING,
+    places: Places::AARCH64,
+    function_alignment: 16,
+    padding: 0,
+    trap_at,
+    shuffle_moves: |_, _| shuffles::moves(),
+    back_end: crate::compiler::back_end::<Aarch64>,
+};
+
+fn trap_at(code: &[u8]) -> Option<TrapCode> {
+    TrapCode::ALL.get((u32::from_le_bytes(*code.first_chunk()?) ^ table::TRAP) as usize).copied()
+}
+
+pub(crate) struct Aarch64;
+
+impl Machine for Aarch64 {
+    type Inst = Inst;
+    type Peephole = emit::Recent;
+
+    const ENTRY: Inst = Inst::Entry;
+    const RETURN: Inst = Inst::Return;
+    /// Padding would be executed on the way in, and ARM's optimisation guides ask for none.
+    const LOOP_ALIGNMENT: (u8, u8) = (4, 0);
+    const WIDTH: Width = Width::V128;
+    const SHARES_JUMP_TABLES: bool = false;
+    /// A load reaches 1 MiB, which leaves room for any one instruction's sequence.
+    const LITERALS: LiteralLimits = LiteralLimits { reach: 16 << 10, patience: 2 << 10 };
+
+    fn registers(_: Target) -> Registers {
+        abi::registers()
+    }
+
+    fn class_of(ty: Type) -> Class {
+        abi::class_of(ty)
+    }
+
+    fn register_at(place: Place, _: bool) -> Reg {
+        abi::register_at(place)
+    }
+
+    fn prepare(func: &mut Function, cfg: &Cfg) {
+        heap::lower(func, cfg);
+    }
+
+    fn select(selector: &mut Selector<Aarch64>, value: Value) -> VReg {
+        selector.select_value(value)
+    }
+
+    fn select_exit(selector: &mut Selector<Aarch64>, terminator: Value) -> Exit {
+        selector.select_terminator(terminator)
+    }
+
+    fn overflow_area(selector: &mut Selector<Aarch64>) -> VReg {
+        selector.load_overflow_area()
+    }
+
+    fn load(selector: &mut Selector<Aarch64>, ty: Type, base: VReg, offset: u32) -> VReg {
+        selector.load_at(ty, base, offset)
+    }
+
+    fn store(selector: &mut Selector<Aarch64>, ty: Type, value: VReg, base: VReg, offset: u32) {
+        selector.store_at(ty, value, base, offset);
+    }
+
+    /// No move changes the flags.
+    fn reads_flags(_: &Inst) -> bool {
+        true
+    }
+
+    fn emit(emitter: &mut Emitter<Aarch64>, inst: &Inst, operands: &[Operand]) {
+        emitter.emit_inst(inst, operands);
+    }
+
+    fn emit_branch(emitter: &mut Emitter<Aarch64>, condition: u8, target: Label) {
+        emitter.branch_if(condition, target);
+    }
+
+    /// Only a call through a record has one.
+    fn emit_slow_path(emitter: &mut Emitter<Aarch64>, _: &Inst, _: &[Operand]) {
+        emitter.emit_foreign_call();
+    }
+
+    fn emit_move(emitter: &mut Emitter<Aarch64>, step: Move, _: bool) {
+        emitter.emit_copy(step);
+    }
+
+    fn emit_trap(emitter: &mut Emitter<Aarch64>, code: TrapCode) {
+        emitter.emit_trap(code);
+    }
+
+    fn frame_depth(frame: &Frame) -> u32 {
+        emit::frame_depth(frame)
+    }
+
+    fn emit_prologue(emitter: &mut Emitter<Aarch64>) {
+        emitter.emit_prologue();
+    }
+}

@@ -1,0 +1,32 @@
+//! Walking the stack on the CPUs whose calls leave their return address in a register.
+
+/// A place in running code: an instruction, and the stack pointer and the link register there.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    pub pc: usize,
+    pub(super) sp: usize,
+    pub(super) link: usize,
+}
+
+impl Position {
+    /// Where the function that is here returns to, given the depth of its frame.
+    ///
+    /// # Safety
+    /// The position is on a live stack, and the depth is the one that the image gives for it.
+    pub unsafe fn caller(self, depth: usize) -> Position {
+        match depth {
+            0 => Position { pc: self.link, sp: self.sp, link: 0 },
+            // SAFETY: the return address is the uppermost word of a frame.
+            _ => unsafe { Position::after_return(self.sp + depth - size_of::<usize>()) },
+        }
+    }
+
+    /// Where the return address stored at `slot` leads.
+    ///
+    /// # Safety
+    /// `slot` is the address of a return address on a live stack.
+    pub unsafe fn after_return(slot: usize) -> Position {
+        // SAFETY: the caller vouches for the slot.
+        Position { pc: unsafe { *(slot as *const usize) }, sp: slot + size_of::<usize>(), link: 0 }
+    }
+}

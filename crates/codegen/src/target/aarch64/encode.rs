@@ -121,3 +121,44 @@ pub(super) fn displacement(bytes: u32, offset: u32) -> Option<u32> {
 pub(super) fn pair_displacement(bytes: u32, offset: u32) -> Option<u32> {
     (bytes >= 4 && offset.is_multiple_of(bytes) && offset / bytes < 64).then(|| (offset / bytes) << 15)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The manual's `DecodeBitMasks`.
+    fn pattern(word: u32) -> Option<u64> {
+        let (rotation, length) = (word >> 16 & 63, word >> 10 & 63);
+        let period = 1 << ((word >> 22 & 1) << 6 | !length & 63).checked_ilog2()?;
+        let ones = Some(length % period + 1).filter(|&ones| ones < period)?;
+        Some((0..64).filter(|bit| (bit + rotation) % period < ones).map(|bit| 1 << bit).sum())
+    }
+
+    #[test]
+    fn every_pattern_and_no_neighbour_of_one_is_a_logical_immediate() {
+        let patterns: std::collections::BTreeSet<u64> = (0..1 << 13).filter_map(|fields| pattern(fields << 10)).collect();
+        assert_eq!(patterns.len(), 5334);
+        for value in patterns.iter().flat_map(|&value| (0..64).map(move |bit| value ^ 1 << bit).chain([value])) {
+            assert_eq!(logic_immediate(value, Lane::I64).and_then(pattern), patterns.get(&value).copied());
+        }
+    }
+
+    #[test]
+    fn the_instructions_for_an_integer_give_it() {
+        let halves = [0, 1, 0x00ff, 0x8000, 0xfffe, 0xffff];
+        for choice in 0..halves.len().pow(4) {
+            let value = (0..4).map(|at| halves[choice / halves.len().pow(at) % halves.len()] << (16 * at)).sum();
+            let result = integer(0, value).fold(0, |old, word| {
+                let (shift, half) = (16 * (word >> 21 & 3), u64::from(word >> 5 & 0xffff));
+                let new = match word & 0x7f80_0000 {
+                    MOVZ => half << shift,
+                    MOVN => !(half << shift),
+                    MOVK => old & !(0xffff << shift) | half << shift,
+                    _ => pattern(word).unwrap(),
+                };
+                if word & X == 0 { new & 0xffff_ffff } else { new }
+            });
+            assert_eq!(result, value);
+        }
+    }
+}

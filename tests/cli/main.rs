@@ -2,6 +2,7 @@
 //!
 //! The ignored ones need QEMU or objdump; `.ci/run` installs those and runs them.
 
+mod aarch64;
 mod armv7;
 mod bad_input;
 mod cache;
@@ -79,6 +80,13 @@ impl Folder {
         Outcome::of(
             self.command("qemu-arm").args(["-L", "/usr/arm-linux-gnueabihf", "-cpu", cpu]).arg(laneway).args(args),
         )
+    }
+
+    /// `emulator` holds QEMU's own options.
+    fn on_aarch64(&self, emulator: &str, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
+        let laneway = std::env::var_os("LANEWAY_AARCH64").expect("LANEWAY_AARCH64 is the path of a build for AArch64");
+        let options = ["-L", "/usr/aarch64-linux-gnu"].into_iter().chain(emulator.split_whitespace());
+        Outcome::of(self.command("qemu-aarch64").args(options).arg(laneway).args(args))
     }
 
     /// Runs on an emulated CPU that has SSE4.2 and no AVX.

@@ -107,6 +107,16 @@ macro_rules! suites {
                 }
             }
 
+            /// Without dot products and with them.
+            #[test]
+            #[ignore = "needs qemu-aarch64"]
+            fn aarch64() {
+                let suite = $suite;
+                for emulator in ["-cpu cortex-a53", "-cpu neoverse-n1"] {
+                    suite.assert_all_passed(suite.folder.on_aarch64(emulator, suite.arguments("native")));
+                }
+            }
+
             #[test]
             #[ignore = "needs qemu-x86_64"]
             fn x86_64_v2_without_avx() {

@@ -7,6 +7,8 @@ use capstone::arch::arm::{ArchExtraMode, ArchMode};
 use capstone::prelude::*;
 use laneway_codegen::{Image, Target};
 
+use crate::arm::{Lines, disassemble, number_after_hash, words_of};
+
 /// How far ahead of an instruction the program counter reads.
 const PC_AHEAD: u32 = 8;
 
@@ -15,11 +17,9 @@ fn disassembler() -> Capstone {
 }
 
 fn text_of(capstone: &Capstone, word: u32, address: u32) -> Option<String> {
-    let decoded = capstone.disasm_count(&word.to_le_bytes(), address.into(), 1).ok()?;
-    let inst = decoded.first()?;
-    let text = format!("{} {}", inst.mnemonic()?, inst.op_str()?);
+    let text = disassemble(capstone, word, address)?;
     let number = |name| ["sb", "sl", "fp", "ip"].iter().position(|&alias| alias == name).map(|n| format!("r{}", 9 + n));
-    let words = text.trim_end().split_inclusive(|c: char| !c.is_alphanumeric());
+    let words = text.split_inclusive(|c: char| !c.is_alphanumeric());
     Some(
         words
             .map(|word| {
@@ -30,14 +30,7 @@ fn text_of(capstone: &Capstone, word: u32, address: u32) -> Option<String> {
     )
 }
 
-fn number_after_hash(text: &str) -> Option<u32> {
-    let digits = text.rsplit_once('#')?.1.trim_end_matches(']');
-    digits.strip_prefix("0x").map_or(digits.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())
-}
-
-/// A function's instructions by address, with their literals in place. Branches and table entries come with the
-/// address that they lead to.
-pub fn decode(image: &Image, code: &Range<u32>, target: Target) -> BTreeMap<u32, (String, Option<u32>)> {
+pub fn decode(image: &Image, code: &Range<u32>, target: Target) -> Lines {
     let capstone = disassembler();
     let word = |at: u32| u32::from_le_bytes(*image.bytes[at as usize..].first_chunk().unwrap());
     let (mut lines, mut literals, mut table) = (BTreeMap::new(), BTreeSet::new(), None);
@@ -71,24 +64,6 @@ pub fn decode(image: &Image, code: &Range<u32>, target: Target) -> BTreeMap<u32,
     lines
 }
 
-pub fn listing(image: &Image, names: &[String], target: Target) -> String {
-    let functions = image.functions.iter().zip(names).map(|(code, name)| {
-        let lines = decode(image, code, target);
-        let inner = code.start + 1..code.end;
-        let labels: BTreeSet<u32> = lines.values().filter_map(|line| line.1).filter(|at| inner.contains(at)).collect();
-        let place = |at: u32| match image.functions.iter().position(|code| code.start == at) {
-            Some(function) => names[function].clone(),
-            None => format!("L{}", labels.range(..=at).count()),
-        };
-        let lines = lines.iter().map(|(&at, (text, to))| {
-            let label = labels.contains(&at).then(|| place(at) + ":\n");
-            format!("{}    {text}{}\n", label.unwrap_or_default(), to.map(place).unwrap_or_default())
-        });
-        format!("{name}:\n{}", lines.collect::<String>())
-    });
-    functions.collect::<Vec<_>>().join("\n")
-}
-
 /// What the table's names say beyond a mnemonic, and the names that say something else.
 const AFFIXES: [&str; 9] =
     ["_BY_LANES", "_ZERO", "_IMMEDIATE", "_EVERY_LANE", "_LANE", "_CORE", "_DOUBLE", "_QUAD", "_F"];
@@ -106,14 +81,8 @@ const OTHER_NAMES: [(&str, &str); 8] = [
 #[test]
 fn each_word_of_the_table_is_the_instruction_that_it_is_named_for() {
     let source = include_str!("../../crates/codegen/src/target/armv7/table.rs");
-    let tokens: Vec<&str> = source
-        .split("words! {")
-        .skip(1)
-        .flat_map(|group| group[..group.find('}').unwrap()].split_whitespace())
-        .collect();
     let (capstone, mut count) = (disassembler(), 0);
-    for &[name, bits] in tokens.as_chunks().0 {
-        let bits = u32::from_str_radix(&bits[2..].replace('_', ""), 16).unwrap();
+    for (name, bits) in words_of(source) {
         // The others are fields.
         if bits < 0xe000_0000 {
             continue;

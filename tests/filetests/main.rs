@@ -3,6 +3,8 @@
 //! A file has a line such as `;; targets: x86-64-v2 x86-64-v3`. The target `ir` stands for the IR as the builder
 //! folds it. `UPDATE_EXPECTED=1 cargo test --test filetests` rewrites the listings.
 
+mod aarch64;
+mod arm;
 mod armv7;
 mod listing;
 mod vector_operations;
@@ -57,7 +59,7 @@ fn updated(text: &str, read: fn(&str, Type) -> Result<Program>) -> Result<String
         } else {
             let target = Target::parse(name)?;
             let program = read(input, target.pointer_type())?;
-            let list = if target.arch() == Arch::Armv7 { armv7::listing } else { listing::of };
+            let list = if target.arch() == Arch::X64 { listing::of } else { arm::listing };
             list(&compile(&program, target)?, &program.names, target)
         };
         text += &format!("\n{HEADING}{name}\n");

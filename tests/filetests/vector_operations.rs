@@ -4,7 +4,7 @@ use iced_x86::{FlowControl, InstructionInfoFactory, Register};
 use laneway_codegen::Target;
 use laneway_codegen::ir::{Program, Type};
 
-use crate::{armv7, compile, listing, translate};
+use crate::{arm, compile, listing, translate};
 
 /// Each operator's visitor method, and the names of its immediates.
 macro_rules! operators {
@@ -59,16 +59,16 @@ fn no_vector_operation_calls_branches_or_touches_the_stack() {
 }
 
 #[test]
-fn on_armv7_no_vector_operation_calls_branches_or_touches_the_stack() {
+fn on_arm_no_vector_operation_calls_branches_or_touches_the_stack() {
     for &(method, fields) in OPERATORS {
-        let program = program(method, fields, Type::I32);
-        for target in ["armv7", "armv7,+armv8,+flush-subnormals"].map(|name| Target::parse(name).unwrap()) {
+        for target in ["armv7", "armv7,+armv8,+flush-subnormals", "aarch64"].map(|name| Target::parse(name).unwrap()) {
+            let program = program(method, fields, target.pointer_type());
             let image = compile(&program, target).unwrap();
-            let lines = armv7::decode(&image, &image.functions[0], target);
+            let lines = arm::decode(&image, &image.functions[0], target);
             let is_plain = lines
                 .values()
                 .all(|(text, leads_to)| leads_to.is_none() && !text.contains("sp") && !text.contains("push"));
-            assert!(is_plain, "for {target}, {}", armv7::listing(&image, &program.names, target));
+            assert!(is_plain, "for {target}, {}", arm::listing(&image, &program.names, target));
         }
     }
 }

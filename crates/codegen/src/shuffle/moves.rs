@@ -18,6 +18,7 @@ pub(crate) enum How {
     X64(x64::Opcode, u8),
     /// An instruction's bits.
     Armv7(u32, armv7::ShuffleForm),
+    Aarch64(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -51,7 +51,7 @@ fn what_x86_has_one_instruction_for() {
 
 #[test]
 fn what_neon_has_one_instruction_for() {
-    let all = ["armv7"];
+    let all = ["armv7", "aarch64"];
     assert_single(&all, [zip, unzip, transpose].into_iter().flat_map(|pattern| sides(pattern, &[1, 2, 4, 8])));
     assert_single(&all, in_both_forms((1..16).map(concatenate)).chain(splats(&[1, 2, 4, 8])).chain(inserts(&[4, 8])));
     assert_single(&all, [(1, 2), (1, 4), (1, 8), (2, 2), (2, 4), (4, 2), (8, 2)].map(|(bytes, n)| reverse(bytes, n)));

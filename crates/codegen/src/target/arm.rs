@@ -16,6 +16,11 @@ pub(crate) struct Cond(pub u8);
 impl Cond {
     pub const EQUAL: Cond = Cond(0);
     pub const NOT_EQUAL: Cond = Cond(1);
+    pub const CARRY: Cond = Cond(2);
+    pub const MINUS: Cond = Cond(4);
+    pub const PLUS: Cond = Cond(5);
+    pub const OVERFLOW: Cond = Cond(6);
+    pub const GREATER: Cond = Cond(12);
 
     pub fn of(cond: IntCond) -> Cond {
         // In the order of `IntCond`: eq, ne, then lt, ge, gt, le, signed and unsigned.

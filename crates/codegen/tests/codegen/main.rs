@@ -3,7 +3,7 @@
 mod folds;
 mod interpreter;
 mod lanes;
-#[cfg(all(any(target_arch = "x86_64", target_arch = "arm"), target_os = "linux"))]
+#[cfg(all(any(target_arch = "x86_64", target_arch = "arm", target_arch = "aarch64"), target_os = "linux"))]
 mod native;
 mod support;
 mod text;

@@ -5,7 +5,11 @@ use laneway::Config;
 use object::{Object, ObjectSection, ObjectSymbol};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-const TARGET: &str = if cfg!(target_arch = "arm") { "armv7" } else { "x86-64-v2" };
+const TARGET: &str = cfg_select! {
+    target_arch = "arm" => "armv7",
+    target_arch = "aarch64" => "aarch64",
+    _ => "x86-64-v2",
+};
 
 pub const MODULE: &str = r#"
     (memory 1) (data (i32.const 0) "\05")

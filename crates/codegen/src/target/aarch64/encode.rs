@@ -136,7 +136,8 @@ mod tests {
 
     #[test]
     fn every_pattern_and_no_neighbour_of_one_is_a_logical_immediate() {
-        let patterns: std::collections::BTreeSet<u64> = (0..1 << 13).filter_map(|fields| pattern(fields << 10)).collect();
+        let patterns: std::collections::BTreeSet<u64> =
+            (0..1 << 13).filter_map(|fields| pattern(fields << 10)).collect();
         assert_eq!(patterns.len(), 5334);
         for value in patterns.iter().flat_map(|&value| (0..64).map(move |bit| value ^ 1 << bit).chain([value])) {
             assert_eq!(logic_immediate(value, Lane::I64).and_then(pattern), patterns.get(&value).copied());

@@ -3,16 +3,11 @@
 use super::encode::{lane_at, left_by, right_by, size};
 use super::table::*;
 use crate::ir::Lane;
-use crate::shuffle::patterns::{concatenate, extend, reverse, shift, splat, transpose, unzip, zip};
-use crate::shuffle::{Action, Mask, Move, PICK_ZERO};
+use crate::shuffle::patterns::{concatenate, extend, reverse, shift, shift_insert, splat, transpose, unzip, zip};
+use crate::shuffle::{Action, How, Mask, Move, PICK_ZERO};
 
-/// An action holds the bits of its instruction.
 fn action(name: &'static str, bits: u32) -> Action {
-    Action { name, code: (bits >> 16) as u16, imm: bits as u16 }
-}
-
-pub(super) fn bits_of(action: Action) -> u32 {
-    u32::from(action.code) << 16 | u32::from(action.imm)
+    Action { name, how: How::Aarch64(bits) }
 }
 
 fn fixed(name: &'static str, bits: u32, effect: Mask) -> Move {
@@ -46,10 +41,8 @@ pub(super) fn moves() -> Vec<Move> {
             let (up, down) = (left_by(lane, 8 * count as u32), right_by(lane, 8 * count as u32));
             let shifts = [("shl", VSHL, "sli", VSLI, up, 1), ("ushr", VSHR | UNSIGNED, "sri", VSRI, down, -1)];
             for (name, bits, inserting, inserts, by, sign) in shifts {
-                let effect = shift(bytes, sign * count as isize);
-                moves.push(fixed(name, bits | by, effect));
-                let merged = Mask::from_fn(|byte| if effect.0[byte] < 16 { effect.0[byte] + 16 } else { byte as u8 });
-                overwriting.push(fixed(inserting, inserts | by, merged));
+                moves.push(fixed(name, bits | by, shift(bytes, sign * count as isize)));
+                overwriting.push(fixed(inserting, inserts | by, shift_insert(bytes, sign * count as isize)));
             }
         }
     }

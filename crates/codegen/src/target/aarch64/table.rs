@@ -6,7 +6,7 @@ use crate::target::arm::words;
 
 // Arithmetic and logic on W registers, or with `X` on X registers. The second source is a shifted register.
 words! {
-    X 0x8000_0000  SETS_FLAGS 0x2000_0000  SUBTRACTS 0x4000_0000
+    X 0x8000_0000  SUBTRACTS 0x4000_0000
     ADD 0x0b00_0000  SUB 0x4b00_0000  ADDS 0x2b00_0000  SUBS 0x6b00_0000
     AND 0x0a00_0000  ORR 0x2a00_0000  EOR 0x4a00_0000  ANDS 0x6a00_0000  INVERTS 0x0020_0000
     LSL 0  LSR 0x0040_0000  ASR 0x0080_0000  ROR 0x00c0_0000
@@ -52,7 +52,7 @@ words! {
     LDP 0x2940_0000  STP_X_BEFORE 0xa980_0000  LDP_X_AFTER 0xa8c0_0000
     LDR_D_LITERAL 0x5c00_0000  LDR_Q_LITERAL 0x9c00_0000
     /// These take only a base.
-    LD1_LANE 0x0d40_0000  LD1R 0x4d40_c000  LD2 0x4c40_8000  LD3 0x4c40_4000  LD4 0x4c40_0000
+    LD1_LANE 0x0d40_0000  LD1R 0x4d40_c000
 }
 
 // Scalars of single precision, or with `DOUBLE` of double.
@@ -91,7 +91,7 @@ words! {
 // Widening and narrowing. The size is that of the narrow lanes, and `Q` means that they are in the upper half.
 words! {
     VADDL 0x0e20_0000  VADDW 0x0e20_1000  VSUBL 0x0e20_2000  VSUBW 0x0e20_3000  VABDL 0x0e20_7000
-    VMLAL 0x0e20_8000  VMLSL 0x0e20_a000  VMULL 0x0e20_c000
+    VMLAL 0x0e20_8000  VMLSL 0x0e20_a000  VMULL 0x0e20_c000  VADDHN 0x0e20_4000  VSUBHN 0x0e20_6000
     VXTN 0x0e21_2800  VQXTUN 0x2e21_2800  VQXTN 0x0e21_4800  VFCVTN 0x0e61_6800  VFCVTL 0x0e61_7800
 }
 

@@ -1,36 +1,11 @@
 //! What a selected instruction does: one word of the table, or a short sequence that must stay together.
 
 use super::encode::Field;
-use crate::ir::{Callee, IntCond, TrapCode};
-
-/// A condition on the flags, as it is encoded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Cond(pub u8);
+use crate::ir::{Callee, TrapCode};
+pub(super) use crate::target::arm::{CallKind, Cond};
 
 impl Cond {
-    pub const EQUAL: Cond = Cond(0);
-    pub const NOT_EQUAL: Cond = Cond(1);
-    pub const CARRY: Cond = Cond(2);
-    pub const MINUS: Cond = Cond(4);
-    pub const PLUS: Cond = Cond(5);
-
-    pub const LOWER_OR_SAME: Cond = Cond(9);
-    pub const GREATER_OR_EQUAL: Cond = Cond(10);
-    pub const GREATER: Cond = Cond(12);
     pub const ALWAYS: Cond = Cond(14);
-
-    pub fn of(cond: IntCond) -> Cond {
-        // In the order of `IntCond`: eq, ne, then lt, ge, gt, le, signed and unsigned.
-        Cond([0, 1, 11, 10, 12, 13, 3, 2, 8, 9][cond as usize])
-    }
-
-    pub fn inverse(self) -> Cond {
-        Cond(self.0 ^ 1)
-    }
-
-    pub fn inverse_if(self, invert: bool) -> Cond {
-        Cond(self.0 ^ u8::from(invert))
-    }
 
     /// The instruction `word`, to run only if this condition holds.
     pub fn on(self, word: u32) -> u32 {
@@ -48,15 +23,6 @@ pub(crate) enum Address {
     Indexed(u8),
     /// An index into the heap that has been biased and clamped.
     Heap,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum CallKind {
-    Direct,
-    /// Through a function record.
-    Record,
-    /// To a C function with so many arguments.
-    Native(u8),
 }
 
 pub(crate) const MAX_OPERANDS: usize = 6;

@@ -2,10 +2,7 @@
 //!
 //! The names and layouts are those of the ARMv7-A Architecture Reference Manual, chapters A5 and A7.
 
-/// Declares constants that are the bits of instructions.
-macro_rules! words {
-    ($($(#[$doc:meta])* $name:ident $bits:literal)*) => { $($(#[$doc])* pub(crate) const $name: u32 = $bits;)* };
-}
+use crate::target::arm::words;
 
 // Data processing: Rd, Rn and a flexible operand.
 words! {

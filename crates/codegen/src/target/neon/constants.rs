@@ -1,20 +1,19 @@
 //! Vector constants, as the rules make them and look for them.
 
-use super::Immediate;
+use super::{Immediate, Neon};
 use crate::ir::{Inst, Lane, Op, Shape, Type, Value};
-use crate::machine::Machine;
 use crate::machine::code::VReg;
 use crate::machine::select::Selector;
 
-impl<M: Machine> Selector<'_, M> {
+impl<M: Neon> Selector<'_, M> {
     /// A constant with the bits that `of` gives for each lane.
-    pub fn constant_lanes(&mut self, lane: Lane, of: impl Fn(usize) -> u64) -> VReg {
+    pub fn lane_constant(&mut self, lane: Lane, of: impl Fn(usize) -> u64) -> VReg {
         let bytes: [u8; 16] =
             std::array::from_fn(|byte| (of(byte / lane.bytes()) >> (8 * (byte % lane.bytes()))) as u8);
         self.data_constant(Type::V128, &bytes)
     }
 
-    pub fn is_zero_vector(&self, vector: Value) -> bool {
+    pub fn is_zero(&self, vector: Value) -> bool {
         self.func.uniform_constant(vector, Shape::I64X2) == Some(0)
     }
 

@@ -94,7 +94,7 @@ impl Selector<'_> {
         Some(self.change(BFM | bit_field(lane, lane.bits() - first, count - 1), GENERAL, word, &[N.of(source)]))
     }
 
-    pub(super) fn select_bits(&mut self, inst: &Inst) -> VReg {
+    pub(super) fn shift_or_count(&mut self, inst: &Inst) -> VReg {
         let (op, [a, b, _], lane) = (inst.op, inst.args, inst.shape.lane);
         let (x, bits) = (width(lane), lane.bits());
         match op {

@@ -2,7 +2,6 @@
 
 use super::Selector;
 use super::flags::Test;
-use super::integer::OVERFLOW;
 use super::operands::N;
 use crate::ir::{FloatCond, Inst, Lane, Op, TrapCode, Value};
 use crate::machine::code::VReg;
@@ -58,7 +57,7 @@ impl Selector<'_> {
             let bound = self.data_constant(from.ty(), &bits.to_le_bytes());
             self.compare_floats(from, value, bound);
             if cond != FloatCond::Ge {
-                self.trap_if(Test::Flags(OVERFLOW), TrapCode::InvalidConversion);
+                self.trap_if(Test::Flags(Cond::OVERFLOW), TrapCode::InvalidConversion);
             }
             self.trap_if(Test::Flags(Cond::of_floats(cond)), TrapCode::IntegerOverflow);
         }

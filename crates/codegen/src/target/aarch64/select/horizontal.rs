@@ -4,7 +4,7 @@ use super::Selector;
 use super::operands::{M, N};
 use crate::ir::{Inst, Lane, Op, Shape, Value};
 use crate::machine::code::VReg;
-use crate::shuffle::horizontal::{neighbours, reduced};
+use crate::shuffle::horizontal::{neighbours, reduction};
 use crate::target::aarch64::abi::{FLOAT, VECTOR};
 use crate::target::aarch64::encode::{precision, size, unsigned_unless};
 use crate::target::aarch64::features::Feature;
@@ -27,9 +27,8 @@ impl Selector<'_> {
         let lane = inst.shape.lane;
         let bits = match inst.op {
             Op::Extract => {
-                let [_, bits] = across(self.local(inst.args[0])?.op, lane).filter(|_| !lane.is_float())?;
-                let vector = reduced(self.func, inst)?;
-                let total = self.make(bits, FLOAT, &[N.of(vector)]);
+                let (op, vector) = reduction(self.func, inst)?;
+                let total = self.make(across(op, lane)?[1], FLOAT, &[N.of(vector)]);
                 return Some(self.move_to_general(lane, total));
             }
             Op::Add if let Some(sums) = self.add_dot_products(inst) => return Some(sums),
@@ -63,7 +62,7 @@ impl Selector<'_> {
         let [a, b, _] = add.args;
         let (sum, (signed, bytes, weights)) =
             [(a, b), (b, a)].into_iter().find_map(|(sum, term)| Some((sum, quads(term)?)))?;
-        let weights = weights.map(|weights| self.get(weights)).unwrap_or_else(|| self.constant_lanes(Lane::I8, |_| 1));
+        let weights = weights.map(|weights| self.get(weights)).unwrap_or_else(|| self.lane_constant(Lane::I8, |_| 1));
         Some(self.change(VDOT | unsigned_unless(signed), VECTOR, sum, &[N.of(bytes), M.of(weights)]))
     }
 }

@@ -10,9 +10,6 @@ use crate::target::aarch64::encode::{bit_field, width};
 use crate::target::aarch64::table::*;
 use crate::target::arm::Cond;
 
-/// The flag that says that a signed sum overflowed.
-pub(super) const OVERFLOW: Cond = Cond(6);
-
 fn is_sum(bits: u32) -> bool {
     bits & ADD == ADD
 }
@@ -126,7 +123,7 @@ impl Selector<'_> {
             }
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.divide(inst),
             Op::MaskUExtend => self.get(a),
-            _ => self.select_bits(inst),
+            _ => self.shift_or_count(inst),
         }
     }
 
@@ -189,7 +186,7 @@ impl Selector<'_> {
             self.compare(ADDS | x, divisor, Second::small(1));
             let bits = CCMP | x | COMPARES_IMMEDIATE | 1 << 16 | u32::from(Cond::EQUAL.0) << 12;
             self.set_flags(bits, false, None, &[N.of(dividend)]);
-            self.trap_if(Test::Flags(OVERFLOW), TrapCode::IntegerOverflow);
+            self.trap_if(Test::Flags(Cond::OVERFLOW), TrapCode::IntegerOverflow);
         }
         let bits = if matches!(op, Op::SDiv | Op::SRem) { SDIV } else { UDIV };
         let quotient = self.make(bits | x, GENERAL, &[N.of(dividend), M.of(divisor)]);

@@ -75,7 +75,7 @@ impl Selector<'_> {
 
     fn insert(&mut self, lane: Lane, vector: Value, element: Value, index: u64) -> VReg {
         // Whatever writes a scalar clears the rest of its register.
-        let is_alone = index == 0 && self.is_zero_vector(vector);
+        let is_alone = index == 0 && self.is_zero(vector);
         if let Some(load) = self.fold_load(element, lane.bytes()) {
             if !is_alone {
                 return self.load_lane(&load, vector, index);

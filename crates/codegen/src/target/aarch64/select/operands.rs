@@ -73,13 +73,6 @@ impl Second {
 type Operands = SmallVec<[Operand; 5]>;
 
 impl Selector<'_> {
-    pub(super) fn register(&mut self, input: impl Into<Input>) -> VReg {
-        match input.into() {
-            Input::Value(value) => self.get(value),
-            Input::Reg(vreg) => vreg,
-        }
-    }
-
     /// A register for an instruction that reads an `i32` as a W register, which may be the `i64` that it was cut from.
     pub(super) fn low_bits(&mut self, input: impl Into<Input>) -> VReg {
         match input.into() {

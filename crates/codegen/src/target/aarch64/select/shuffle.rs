@@ -1,17 +1,18 @@
 //! Shuffles, as the planner has them, and swizzles.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Selector;
-use super::operands::N;
+use super::operands::{M, N};
 use crate::ir::{self, Lane, Op, SHUFFLE_ZERO};
 use crate::machine::code::{Kind, Operand, VReg};
-use crate::shuffle::{Mask, Source, Step};
+use crate::shuffle::{How, Mask, Step};
 use crate::target::aarch64::abi::{VECTOR, in_list};
-use crate::target::aarch64::encode::from_lane;
+use crate::target::aarch64::encode::{from_lane, right_by, size};
 use crate::target::aarch64::inst::{IMPLIED, Inst};
-use crate::target::aarch64::shuffles::bits_of;
 use crate::target::aarch64::table::*;
+use crate::target::arm::Input;
+use crate::target::neon::HalfNarrowing;
 
 impl Selector<'_> {
     pub(super) fn select_shuffle(&mut self, inst: &ir::Inst) -> VReg {
@@ -19,25 +20,38 @@ impl Selector<'_> {
         if inst.op != Op::Shuffle {
             return self.binary(VTBL, a, b);
         }
-        let mask = Mask::of_parts(self.func.bytes(inst)).expect("a vector has one part");
-        let plan =
-            self.plan_shuffle(&if a == b { mask.on_one_input() } else { mask }, 16).expect("`tbl` makes any mask");
-        let mut results = SmallVec::<[VReg; 8]>::new();
-        let input = |selector: &mut Self, results: &[VReg], source| match source {
-            Source::Input(input) => selector.get(inst.args[input]),
-            Source::Zero => selector.constant_lanes(Lane::I8, |_| 0),
-            Source::Step(step) => results[step],
-        };
-        for step in &plan.steps {
-            let operands = [0, step.operands.len() - 1].map(|operand| input(self, &results, step.operands[operand]));
-            results.push(self.shuffle_step(step, operands));
-        }
-        input(self, &results, plan.result)
+        let mask = Mask::of_inst(self.func, inst).expect("a vector has one part");
+        let plan = self.plan_shuffle(&mask, 16).expect("`tbl` makes any mask");
+        self.narrow_on_the_way(inst, &mask).unwrap_or_else(|| self.follow_plan(inst, &plan, Self::shuffle_step))
     }
 
-    fn shuffle_step(&mut self, step: &Step, [a, b]: [VReg; 2]) -> VReg {
-        let (bits, map) = (bits_of(step.action), step.map.0);
-        let mut bytes = |of: fn(u8) -> u8| self.constant_lanes(Lane::I8, |byte| of(map[byte]).into());
+    /// An unzip whose operands are shifted or summed just for it.
+    fn narrow_on_the_way(&mut self, inst: &ir::Inst, mask: &Mask) -> Option<VReg> {
+        let (lane, halves) = self.narrowing_unzip(inst, mask)?;
+        let mut result = None;
+        for (upper, half) in [0, Q].into_iter().zip(halves) {
+            let (bits, sources): (u32, SmallVec<[_; 2]>) = match half {
+                None => continue,
+                Some(HalfNarrowing::Shift { value, count, rounds }) => {
+                    (VSHRN | right_by(lane, count) | if rounds { NARROWING_ROUNDS } else { 0 }, smallvec![N.of(value)])
+                }
+                Some(HalfNarrowing::Sum { operands: [a, b], subtracts }) => {
+                    (if subtracts { VSUBHN } else { VADDHN } | size(lane), smallvec![N.of(a), M.of(b)])
+                }
+            };
+            result = Some(match result {
+                Some(low) => self.change(bits | upper, VECTOR, low, &sources),
+                None => self.make(bits | upper, VECTOR, &sources),
+            });
+        }
+        result
+    }
+
+    fn shuffle_step(&mut self, step: &Step, [a, b]: [Input; 2]) -> VReg {
+        let (How::Aarch64(bits), map) = (step.action.how, step.map.0) else {
+            unreachable!("the move is this target's")
+        };
+        let mut bytes = |of: fn(u8) -> u8| self.lane_constant(Lane::I8, |byte| of(map[byte]).into());
         match step.action.name {
             "tbl" if bits == VTBL => {
                 let indices = bytes(|entry| entry);
@@ -45,8 +59,8 @@ impl Selector<'_> {
             }
             "tbl" => {
                 let (indices, result) = (bytes(|entry| entry), self.new_vreg(VECTOR));
-                let [a, b] =
-                    [(0, a), (1, b)].map(|(position, table)| Operand::read(table).in_register(in_list(position, 2)));
+                let [a, b] = [(0, a), (1, b)]
+                    .map(|(position, table)| Operand::read(self.register(table)).in_register(in_list(position, 2)));
                 let word = Inst::Word { bits, fields: [0, 5, IMPLIED, 16, IMPLIED] };
                 self.emit(word, Kind::Plain, &[Operand::write(result), a, b, Operand::read(indices)]);
                 result
@@ -57,7 +71,7 @@ impl Selector<'_> {
             }
             "bsl" => {
                 let from_first = bytes(|entry| if entry < 16 { 0xff } else { 0 });
-                self.select_between([from_first, a, b].map(Into::into))
+                self.select_bits([from_first.into(), a, b])
             }
             "ins" => {
                 let (size, named) = ((bits >> 16).trailing_zeros(), bits >> 16 & 31);

@@ -39,7 +39,7 @@ fn from_halves(lane: Lane, signed: bool) -> u32 {
 
 impl Selector<'_> {
     pub(super) fn select_vector(&mut self, inst: &Inst) -> VReg {
-        let (op, [a, b, c], lane) = (inst.op, inst.args, inst.shape.lane);
+        let (op, [a, b, _], lane) = (inst.op, inst.args, inst.shape.lane);
         if let Some(idiom) = self.neon_idiom(inst) {
             return self.select_idiom(idiom, lane);
         }
@@ -65,14 +65,7 @@ impl Selector<'_> {
             Op::And | Op::Or if let Some(immediate) = self.immediate_in_place(inst) => {
                 self.change(vector_immediate(immediate) | Q, VECTOR, a, &[])
             }
-            Op::And => self.binary(VAND, a, b),
-            Op::Or if let Some(not) = self.sole(b, Op::Not) => self.binary(VORN, a, not.args[0]),
-            Op::Or if let Some(not) = self.sole(a, Op::Not) => self.binary(VORN, b, not.args[0]),
-            Op::Or => self.binary(VORR, a, b),
-            Op::Xor => self.binary(VEOR, a, b),
-            Op::AndNot => self.binary(VBIC, a, b),
-            Op::Not => self.unary(VNOT, a),
-            Op::BitSelect => self.bit_select(a, b, c),
+            _ if let Some(result) = self.vector_logic(inst) => result,
             Op::Shl if let Some(count) = self.func.shift_count(inst) => self.unary(VSHL | left_by(lane, count), a),
             Op::Shl | Op::SShr | Op::UShr => {
                 // Only the low byte of each lane counts, and a negative count shifts right.
@@ -122,11 +115,7 @@ impl Selector<'_> {
             }
         };
         let half = self.unary(bits(low), low.value);
-        if self.is_zero_vector(high.value) {
-            half
-        } else {
-            self.change(bits(high) | Q, VECTOR, half, &[N.of(high.value)])
-        }
+        if self.is_zero(high.value) { half } else { self.change(bits(high) | Q, VECTOR, half, &[N.of(high.value)]) }
     }
 
     fn multiply_wide_lanes(&mut self, a: Value, b: Value) -> VReg {
@@ -206,6 +195,14 @@ impl Selector<'_> {
                 match sum {
                     Some(sum) => self.change(VSRA | form, VECTOR, sum, &[N.of(value)]),
                     None => self.unary(VSHR | form, value),
+                }
+            }
+            Idiom::DotOfBytes { factors, sum } => {
+                let (form, sources) = self.long_operands(factors);
+                let (products, pairs) = (self.make(VMULL | form, VECTOR, &sources), from_halves(lane, factors.signed));
+                match sum {
+                    Some(sum) => self.change(VADALP | pairs, VECTOR, sum, &[N.of(products)]),
+                    None => self.unary(VADDLP | pairs, products),
                 }
             }
             Idiom::ShiftLeftLong { lane, signed, half, count } => self.lengthen(lane, signed, half, count),

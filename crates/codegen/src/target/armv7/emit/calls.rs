@@ -83,12 +83,10 @@ impl Emitter<'_, Armv7> {
         }
     }
 
-    /// Calls or jumps. The linker's veneers follow the function, so a huge one cannot count on reaching them.
     fn transfer_directly(&mut self, callee: Callee, links: bool) {
-        let steps = self.code.insts.len() + self.allocation.moves.len() + self.func.edges.len();
         let symbol = Symbol::Function(callee.index);
         self.buffer.place_literals_before(16, true);
-        if steps + self.func.cases.len() / 16 < NEAR_BYTES / MAX_INST_BYTES {
+        if self.is_surely_shorter(NEAR_BYTES, MAX_INST_BYTES) {
             return self.buffer.referring_word(if links { BL } else { B }, symbol);
         }
         let [low, high, sum] = far_address(SCRATCH, 0);
@@ -131,7 +129,7 @@ impl Emitter<'_, Armv7> {
                 self.call_record();
                 self.bind(resume);
             }
-            CallKind::Native(arguments) => self.emit_native_call(arguments),
+            CallKind::Native { arguments, .. } => self.emit_native_call(arguments),
         }
         self.peephole = Recent::default();
     }

@@ -21,11 +21,7 @@ impl Selector<'_> {
     }
 
     fn select_any_call(&mut self, inst: &ir::Inst) {
-        let kind = match inst.op {
-            Op::Call | Op::TailCall => CallKind::Direct,
-            Op::CallRef | Op::TailCallRef => CallKind::Record,
-            _ => CallKind::Native(self.func.list_operands(inst).len() as u8),
-        };
+        let kind = CallKind::of(self.func, inst);
         let callee = self.func.callee(inst);
         let pointer = inst.operands().first().map(|&pointer| Operand::read(self.get(pointer)));
         if matches!(inst.op, Op::TailCall | Op::TailCallRef) {

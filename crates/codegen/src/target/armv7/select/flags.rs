@@ -86,14 +86,7 @@ impl Selector<'_> {
             _ => self.words(VFP_CMP | precision(shape), 0, [], &[first, scalar(shape, Slot::M).of(b)]),
         };
         self.words(VMRS, 0, [], &[]);
-        match cond {
-            FloatCond::Eq => Cond::EQUAL,
-            FloatCond::Ne => Cond::NOT_EQUAL,
-            FloatCond::Lt => Cond::MINUS,
-            FloatCond::Le => Cond::LOWER_OR_SAME,
-            FloatCond::Gt => Cond::GREATER,
-            FloatCond::Ge => Cond::GREATER_OR_EQUAL,
-        }
+        Cond::of_floats(cond)
     }
 
     fn one_if(&mut self, cond: Cond) -> VReg {

@@ -3,33 +3,15 @@
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::ir::{Lane, Op, Shape, Type, Value};
+use crate::ir::{Lane, Op, Shape, Value};
 use crate::machine::code::{Kind, Operand, Role, VReg};
 use crate::machine::registers::{Class, Limit};
+pub(super) use crate::target::arm::Input;
 use crate::target::armv7::abi::{GENERAL, QUAD};
 use crate::target::armv7::encode::*;
 use crate::target::armv7::features::Feature;
 use crate::target::armv7::inst::{Inst, MAX_OPERANDS};
 use crate::target::armv7::table::*;
-
-/// An operand: an IR value, which is then needed in a register, or a register.
-#[derive(Clone, Copy)]
-pub(super) enum Input {
-    Value(Value),
-    Reg(VReg),
-}
-
-impl From<Value> for Input {
-    fn from(value: Value) -> Input {
-        Input::Value(value)
-    }
-}
-
-impl From<VReg> for Input {
-    fn from(vreg: VReg) -> Input {
-        Input::Reg(vreg)
-    }
-}
 
 /// A register that is read, and its field.
 pub(super) type Source = (Input, Field);
@@ -86,13 +68,6 @@ impl Flexible {
 impl Selector<'_> {
     pub(super) fn has(&self, feature: Feature) -> bool {
         feature.is_in(self.target)
-    }
-
-    pub(super) fn register(&mut self, input: impl Into<Input>) -> VReg {
-        match input.into() {
-            Input::Value(value) => self.get(value),
-            Input::Reg(vreg) => vreg,
-        }
     }
 
     pub(super) fn word_constant(&self, value: Value) -> Option<u32> {
@@ -223,16 +198,5 @@ impl Selector<'_> {
             Some(inst) if inst.op == Op::Splat => Field::Double(slot, 0).of(inst.args[0]),
             _ => Field::Double(slot, half).of(vector),
         }
-    }
-
-    /// A constant with the bits that `of` gives for each lane.
-    pub(super) fn lane_constant(&mut self, lane: Lane, of: impl Fn(usize) -> u64) -> VReg {
-        let bytes: [u8; 16] =
-            std::array::from_fn(|byte| (of(byte / lane.bytes()) >> (8 * (byte % lane.bytes()))) as u8);
-        self.data_constant(Type::V128, &bytes)
-    }
-
-    pub(super) fn is_zero(&self, vector: Value) -> bool {
-        self.func.uniform_constant(vector, Shape::I64X2) == Some(0)
     }
 }

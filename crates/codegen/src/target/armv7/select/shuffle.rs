@@ -46,23 +46,12 @@ impl Selector<'_> {
             // Without NEON, emitting this reports that there are no vectors.
             return self.quads(VORR, a, b);
         };
-        let source = |this: &mut Self, results: &[VReg], source| match source {
-            shuffle::Source::Input(input) => Input::Value(inst.args[input]),
-            shuffle::Source::Zero => this.lane_constant(Lane::I8, |_| 0).into(),
-            shuffle::Source::Step(step) => results[step].into(),
-        };
         if self.wanted_by_product().is_none()
             && let Some(result) = self.narrow_on_the_way(inst, &mask).or_else(|| self.other_of_pair(inst, &plan))
         {
             return result;
         }
-        let mut results = SmallVec::<[VReg; 8]>::new();
-        for step in &plan.steps {
-            let operands = [0, step.operands.len() - 1].map(|operand| source(self, &results, step.operands[operand]));
-            results.push(self.shuffle_step(step, operands));
-        }
-        let result = source(self, &results, plan.result);
-        self.register(result)
+        self.follow_plan(inst, &plan, Self::shuffle_step)
     }
 
     /// If the plan is one instruction with two results: its bits, its operands and the result that is wanted.

@@ -2,12 +2,12 @@
 
 use super::Selector;
 use super::operands::{Flexible, Source};
-use crate::ir::{Inst, Lane, Op, Shape, Type, Value};
+use crate::ir::{Inst, Lane, Op, Type, Value};
 use crate::machine::code::VReg;
 use crate::target::armv7::abi::{DOUBLE, QUAD};
 use crate::target::armv7::encode::*;
 use crate::target::armv7::table::*;
-use crate::target::neon::{Half, Idiom, Immediate, Narrow, Narrowing, Shift, Sum, Widening};
+use crate::target::neon::{Half, Idiom, Narrow, Narrowing, Shift, Sum, Widening};
 
 /// The instruction for an operation on two vectors, without its size.
 fn direct(op: Op) -> Option<u32> {
@@ -39,7 +39,7 @@ fn pairs(lane: Lane, signed: bool) -> u32 {
 
 impl Selector<'_> {
     pub(super) fn select_vector(&mut self, inst: &Inst) -> VReg {
-        let (op, [a, b, c], lane) = (inst.op, inst.args, inst.shape.lane);
+        let (op, [a, b, _], lane) = (inst.op, inst.args, inst.shape.lane);
         if let Some(idiom) = self.neon_idiom(inst) {
             return self.select_idiom(idiom, lane);
         }
@@ -74,17 +74,10 @@ impl Selector<'_> {
                     (VPADD | size(lane) << 20, [VN.of(products), Field::Double(Slot::M, 1).of(products)])
                 })
             }
-            Op::And | Op::Or if let Some(bits) = self.logic_immediate(inst) => {
-                self.change(bits | Q, QUAD, VD.of(a), &[])
+            Op::And | Op::Or if let Some(immediate) = self.immediate_in_place(inst) => {
+                self.change(neon_immediate(immediate) | Q, QUAD, VD.of(a), &[])
             }
-            Op::And => self.quads(VAND, a, b),
-            Op::Or if let Some(not) = self.sole(b, Op::Not) => self.quads(VORN, a, not.args[0]),
-            Op::Or if let Some(not) = self.sole(a, Op::Not) => self.quads(VORN, b, not.args[0]),
-            Op::Or => self.quads(VORR, a, b),
-            Op::Xor => self.quads(VEOR, a, b),
-            Op::AndNot => self.quads(VBIC, a, b),
-            Op::Not => self.quad(VMVN, a),
-            Op::BitSelect => self.bit_select(a, b, c),
+            _ if let Some(result) = self.vector_logic(inst) => result,
             Op::Popcnt => self.quad(VCNT, a),
             Op::Shl if let Some(count) = self.word_constant(b) => {
                 self.quad(VSHL | left_by(lane, count % lane.bits()), a)
@@ -114,14 +107,6 @@ impl Selector<'_> {
             }),
             _ => unreachable!("{op:?} is not an operation on integer vectors"),
         }
-    }
-
-    /// The `vbic` or `vorr` that changes the first operand in place, if nothing else needs that.
-    fn logic_immediate(&self, inst: &Inst) -> Option<u32> {
-        let bits = self.func.uniform_constant(inst.args[1], Shape::I64X2)?;
-        let is_last_use = self.local(inst.args[0]).is_some() && self.has_one_use(inst.args[0]);
-        let clears = inst.op == Op::And;
-        Immediate::to_change(if clears { !bits } else { bits }, clears).filter(|_| is_last_use).map(neon_immediate)
     }
 
     fn multiply_wide_lanes(&mut self, a: Value, b: Value) -> VReg {

@@ -2,6 +2,7 @@
 
 #[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
 #[cfg_attr(target_arch = "arm", path = "armv7.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod cpu;
 
 use std::cell::Cell;

@@ -419,8 +419,8 @@ fn what_is_not_refused_runs_on_the_target() {
 fn branches_reach_their_targets() {
     for condition in (0..16).map(Some).chain([None]) {
         for distance in [-100_000, -127, -126, 0, 2, 129, 130, 100_000] {
-            let (mut bytes, long) = (Vec::new(), !X64::is_near(distance));
-            X64::write_branch(&mut bytes, condition, long, distance);
+            let (mut bytes, long) = (Vec::new(), !X64::is_near(None, distance));
+            X64::write_branch(&mut bytes, condition, 0, long, distance);
             let inst = decode(&bytes);
             assert_eq!(long, !(-126..=129).contains(&distance));
             assert_eq!(bytes.len() as u32, X64::branch_bytes(condition, long));

@@ -17,8 +17,8 @@ mod text;
 mod types;
 mod verify;
 
-pub(crate) use addresses::Place;
 pub(crate) use self::verify::Dominators;
+pub(crate) use addresses::Place;
 pub use builder::Builder;
 pub use function::{Block, Callee, Edge, Function};
 pub use inst::{Access, FloatCond, Inst, IntCond, Region, TrapCode, Value};

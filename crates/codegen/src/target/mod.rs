@@ -198,7 +198,7 @@ impl Target {
 
     /// Whether one instruction loads or stores two to four vectors whose lanes are interleaved in memory.
     pub(crate) fn has_field_accesses(self) -> bool {
-        self.arch == Arch::Armv7 && self.has_simd()
+        self.arch != Arch::X64 && self.has_simd()
     }
 
     pub(crate) fn has_displacement(self, shape: Shape) -> bool {

@@ -56,9 +56,9 @@ pub(super) fn register_at(place: Place) -> Reg {
     }
 }
 
-/// The register at `position` in a list of `count` that must follow each other. The allocator takes these last.
-pub(super) fn in_list(position: usize, count: usize) -> Reg {
-    Reg(V0.0 + (32 - count + position) as u8)
+/// For lists of registers that must follow each other. The allocator takes these last.
+pub(super) fn vector_from_top(rank: u8) -> Reg {
+    Reg(V0.0 + 31 - rank)
 }
 
 /// A register's number within its file.

@@ -6,6 +6,8 @@
 //!   last byte, unless an earlier access has shown that byte to be in bounds: a memory never shrinks.
 //! - Accesses to neighbouring places are brought together, for emission to pair them.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -134,11 +136,16 @@ impl Lowering<'_> {
                 self.load_as_float(value);
             }
         }
-        for position in body.range() {
+        let mut positions = body.range();
+        while let Some(position) = positions.next() {
             let value = self.func.schedule[position];
             let inst = *self.func.inst(value);
             if accesses_memory(&inst) {
                 self.lower_access(value, inst);
+                continue;
+            } else if let Some(count) = self.func.field_count(&inst) {
+                positions.start = position + count;
+                self.lower_fields(position..positions.start);
                 continue;
             } else if matches!(inst.op, Op::Call | Op::CallRef | Op::CallNative) {
                 *eras += 1;
@@ -308,12 +315,30 @@ impl Lowering<'_> {
                 16 if self.func.inst(address).op == Op::HeapPointer => (Shape::I64, 8),
                 _ => (inst.shape.as_int(), 0),
             };
-            let last = Access { offset: access.offset + skipped, ..access };
+            let last = Access { offset: access.offset.saturating_add(skipped), ..access };
             self.append(Inst::new(Op::Load, shape, &[address], last.pack()), shape.ty());
             self.single.clear();
         }
         ends.into_iter().for_each(|(index, end)| self.learn(index, |fact| fact.reach = fact.reach.max(end)));
         self.join_neighbour(value);
+    }
+
+    /// A group of fields is one access, whose address is that of its last instruction.
+    fn lower_fields(&mut self, group: Range<usize>) {
+        let first = *self.func.inst(self.func.schedule[group.end - 1]);
+        let (index, offset, bytes) = (first.args[0], first.access().offset, 16 * group.len() as u32);
+        let (pointer, end) = (self.pointer(index), u64::from(offset) + u64::from(bytes));
+        let at = |offset| Access::new(Region::Memory, offset).pack();
+        if first.op == Op::StoreField && self.fact(index).reach < end {
+            self.append(Inst::new(Op::Load, Shape::I64, &[pointer], at(offset.saturating_add(bytes - 8))), Type::I64);
+        }
+        self.learn(index, |fact| fact.reach = fact.reach.max(end));
+        for position in group {
+            let value = self.func.schedule[position];
+            (self.func.insts[value].args[0], self.func.insts[value].imm) = (pointer, at(offset));
+            self.body.push(value);
+        }
+        self.single.clear();
     }
 
     /// Appends an access. A load moves up to a neighbour, past other loads; a store draws one down, past nothing that

@@ -52,7 +52,7 @@ words! {
     LDP 0x2940_0000  STP_X_BEFORE 0xa980_0000  LDP_X_AFTER 0xa8c0_0000
     LDR_D_LITERAL 0x5c00_0000  LDR_Q_LITERAL 0x9c00_0000
     /// These take only a base.
-    LD1_LANE 0x0d40_0000  LD1R 0x4d40_c000
+    LD1_LANE 0x0d40_0000  LD1R 0x4d40_c000  LD2 0x4c40_8000  LD3 0x4c40_4000  LD4 0x4c40_0000
 }
 
 // Scalars of single precision, or with `DOUBLE` of double.

@@ -8,10 +8,11 @@ use crate::abi::CONTEXT_OVERFLOW_AREA;
 use crate::ir::{self, Lane, Op, Region, Shape, Type, Value};
 use crate::machine::code::{Kind, Operand, Role, VReg};
 use crate::machine::registers::Class;
-use crate::target::aarch64::abi::{CONTEXT, GENERAL, HEAP, VECTOR, class_of};
-use crate::target::aarch64::encode::accessed_lane;
+use crate::target::aarch64::abi::{CONTEXT, GENERAL, HEAP, VECTOR, class_of, vector_from_top};
+use crate::target::aarch64::encode::{accessed_lane, size};
 use crate::target::aarch64::inst::{Address, Inst, Step};
 use crate::target::aarch64::table::*;
+use crate::target::neon::Fields;
 
 /// An address with its registers.
 pub(super) struct Place(Address, SmallVec<[VReg; 2]>);
@@ -155,6 +156,14 @@ impl Selector<'_> {
         };
         let (place, data) = (self.place(store, scale), data.map(|data| Operand::read(self.low_bits(data))));
         self.access(bits & !LOADS, data.as_slice(), place);
+    }
+
+    /// The group of fields that ends with `last`. Gives the first field, if they are loaded.
+    pub(super) fn select_fields(&mut self, last: Value) -> VReg {
+        let Fields { first, vectors } = self.take_fields(last, vector_from_top);
+        let (load, place) = ([LD2, LD3, LD4][vectors.len() - 2] | size(first.shape.lane) >> 12, self.place(&first, 1));
+        self.access(if first.op == Op::LoadField { load } else { load & !LOADS }, &vectors, place);
+        if first.op == Op::LoadField { vectors[0].vreg } else { VReg::NONE }
     }
 
     pub(in crate::target::aarch64) fn load_overflow_area(&mut self) -> VReg {

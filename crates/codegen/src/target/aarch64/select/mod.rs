@@ -30,6 +30,7 @@ impl Selector<'_> {
                 self.select_store(&inst);
                 VReg::NONE
             }
+            Op::LoadField | Op::StoreField => self.select_fields(value),
             Op::HeapPointer => self.select_heap_pointer(inst.args[0]),
             Op::TrapIf | Op::Call | Op::CallRef | Op::CallNative => {
                 self.select_effect(&inst);

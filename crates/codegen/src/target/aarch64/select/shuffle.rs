@@ -7,7 +7,7 @@ use super::operands::{M, N};
 use crate::ir::{self, Lane, Op, SHUFFLE_ZERO};
 use crate::machine::code::{Kind, Operand, VReg};
 use crate::shuffle::{How, Mask, Step};
-use crate::target::aarch64::abi::{VECTOR, in_list};
+use crate::target::aarch64::abi::{VECTOR, vector_from_top};
 use crate::target::aarch64::encode::{from_lane, right_by, size};
 use crate::target::aarch64::inst::{IMPLIED, Inst};
 use crate::target::aarch64::table::*;
@@ -59,8 +59,8 @@ impl Selector<'_> {
             }
             "tbl" => {
                 let (indices, result) = (bytes(|entry| entry), self.new_vreg(VECTOR));
-                let [a, b] = [(0, a), (1, b)]
-                    .map(|(position, table)| Operand::read(self.register(table)).in_register(in_list(position, 2)));
+                let [a, b] = [(1, a), (0, b)]
+                    .map(|(rank, table)| Operand::read(self.register(table)).in_register(vector_from_top(rank)));
                 let word = Inst::Word { bits, fields: [0, 5, IMPLIED, 16, IMPLIED] };
                 self.emit(word, Kind::Plain, &[Operand::write(result), a, b, Operand::read(indices)]);
                 result

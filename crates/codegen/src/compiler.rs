@@ -1,6 +1,7 @@
 //! The pipeline from IR to machine code.
 
 use crate::cfg::Cfg;
+use crate::explain::{self, Explanation, Traces};
 use crate::ir::{Function, Shape, Type, Width, verify, verify_optimised};
 use crate::legalise::Legaliser;
 use crate::machine::Machine;
@@ -63,6 +64,14 @@ impl Compiler {
         self.back_end.compile(func, &self.cfg, self.checks)
     }
 
+    /// Compiles `func`, and tells what became of each part of it. Only a function that has been given
+    /// [origins](crate::ir::Builder::set_origin) has its code told apart into pieces.
+    pub fn explain(&mut self, func: &mut Function) -> Result<Explanation, Error> {
+        let compiled = self.compile(func)?;
+        let remarks = self.widener.as_ref().map_or(&[][..], |widener| &widener.remarks);
+        Ok(explain::gather(func, &self.cfg, compiled, self.back_end.traces(), remarks))
+    }
+
     /// Optimises `func` in place, and says what became of each vector loop. `None` if the target does not widen.
     pub fn remarks(&mut self, func: &mut Function) -> Option<&[Remark]> {
         self.optimise(func);
@@ -82,6 +91,7 @@ impl Compiler {
 /// The steps that depend on the target.
 pub(crate) trait BackEnd: Send {
     fn planner(&mut self) -> &mut Planner;
+    fn traces(&mut self) -> Traces<'_>;
     fn compile(&mut self, func: &mut Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error>;
 }
 
@@ -108,6 +118,10 @@ pub(crate) fn back_end<M: Machine>(target: Target) -> Box<dyn BackEnd> {
 impl<M: Machine> BackEnd for Steps<M> {
     fn planner(&mut self) -> &mut Planner {
         &mut self.planner
+    }
+
+    fn traces(&mut self) -> Traces<'_> {
+        Traces { buffer: &self.emission.buffer, roots: &self.selection.roots, planner: &mut self.planner }
     }
 
     fn compile(&mut self, func: &mut Function, cfg: &Cfg, checks: bool) -> Result<CompiledFunction, Error> {

@@ -12,6 +12,8 @@ pub mod abi;
 mod cfg;
 mod compiler;
 mod error;
+#[warn(missing_docs)]
+pub mod explain;
 pub mod ir;
 mod lanes;
 mod legalise;

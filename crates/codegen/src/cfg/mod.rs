@@ -6,7 +6,7 @@ mod loops;
 pub(crate) use self::frequency::ITERATIONS;
 use crate::entity::{Span, Table};
 use crate::ir::function::BlockData;
-use crate::ir::{Block, Edge, Function, Op};
+use crate::ir::{Block, Edge, Function, Op, Value};
 
 entity! {
     /// A natural loop. An outer loop has a lower index than those inside it.
@@ -166,6 +166,12 @@ impl Cfg {
     pub fn loop_headed_by(&self, block: Block) -> Option<Loop> {
         let inner = self.blocks[block].in_loop;
         (inner != Loop::NONE && self.loops[inner].header == block).then_some(inner)
+    }
+
+    /// The last instruction that goes round a loop again.
+    pub fn latch(&self, func: &Function, id: Loop) -> Value {
+        let back_edge = self.incoming(self.loops[id].header).last().expect("a loop has a back edge");
+        func.terminator(self.edges[*back_edge].from)
     }
 
     /// The blocks of a loop, with each loop inside it standing as just its header.

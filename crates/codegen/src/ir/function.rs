@@ -65,6 +65,8 @@ pub struct Function {
     pub(crate) lists: Vec<Value>,
     pub(crate) cases: Vec<u32>,
     pub(crate) bytes: Vec<u8>,
+    /// The first value of each run that has one origin.
+    pub(super) origins: Vec<(Value, u32)>,
 }
 
 impl Function {
@@ -80,6 +82,7 @@ impl Function {
         self.lists.clear();
         self.cases.clear();
         self.bytes.clear();
+        self.origins.clear();
     }
 
     /// Defines a value that stands in no block yet.

@@ -98,6 +98,7 @@ impl Rewriter<'_> {
         }
         source.body(block).iter().for_each(|&value| self.instruction(value));
         let terminator = source.terminator(block);
+        self.derive_from(terminator);
         match source.edges(block).len() {
             0 => self.copy(terminator),
             _ => self.leave(block, source.inst(terminator)),
@@ -133,7 +134,14 @@ impl Rewriter<'_> {
         }
     }
 
+    fn derive_from(&mut self, value: Value) {
+        if let Some(origin) = self.source.origin(value) {
+            self.builder.set_origin(origin);
+        }
+    }
+
     fn instruction(&mut self, value: Value) {
+        self.derive_from(value);
         let inst = self.source.inst(value);
         if !inst.shape.is_vector() {
             return self.scalar_instruction(value, inst);

@@ -96,6 +96,7 @@ pub(super) fn check(builder: &mut Builder, buffers: &mut Buffers, cfg: &Cfg, tar
         let mut body = checker.builder.reopen(block).range();
         while let Some(index) = body.next() {
             let value = checker.builder.func.schedule[index];
+            checker.builder.func.derive_from(value);
             let inst = checker.builder.func.inst(value);
             match inst.op.info().imm {
                 Imm::Access if let Some(count) = checker.builder.func.field_count(inst) => {

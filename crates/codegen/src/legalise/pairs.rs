@@ -109,6 +109,7 @@ impl Splitter<'_> {
         }
         for index in self.builder.reopen(block).range() {
             let value = self.builder.func.schedule[index];
+            self.builder.func.derive_from(value);
             let inst = self.update_operands(value);
             let is_wide = |value: Value| self.builder.func.ty(value) == Type::I64;
             if is_wide(value) {

@@ -12,6 +12,7 @@ use super::select::Selection;
 use super::shortcuts::{is_worth_copying, known_exit};
 use crate::cfg::Cfg;
 use crate::entity::{Span, Table};
+use crate::explain::Purpose;
 use crate::ir::{Block, Edge, Function, TrapCode};
 use crate::link::Symbol;
 use crate::regalloc::Allocation;
@@ -28,7 +29,7 @@ enum Deferred {
 /// The buffers of emission.
 #[derive(Default)]
 pub(crate) struct Emission {
-    buffer: Buffer,
+    pub buffer: Buffer,
     framed: Table<Block, bool>,
     after_wide: AfterWide,
     /// For each edge that has been given a stub, its label.
@@ -79,6 +80,8 @@ impl Emission {
         self.after_wide.find(code, cfg, registers);
         self.buffer.reset(code.data.len());
         self.buffer.limit_literals(M::LITERALS);
+        self.buffer.keep_marks(func.has_origins());
+        self.buffer.mark(func.entry(), None, Purpose::Frame);
         self.stubs.reset(cfg.edges.len(), Label::NONE);
         self.tables.reset(cfg.blocks.len(), None);
         self.deferred.clear();
@@ -200,10 +203,18 @@ impl<M: Machine> Emitter<'_, M> {
     }
 
     fn emit_moves(&mut self, moves: Span, keep_flags: bool) {
-        moves.of(&self.allocation.moves).iter().for_each(|&step| M::emit_move(self, step, keep_flags));
+        for &step in moves.of(&self.allocation.moves) {
+            self.buffer.mark_purpose(Purpose::of_move(step));
+            M::emit_move(self, step, keep_flags);
+        }
+        self.buffer.mark_purpose(Purpose::Work);
     }
 
     fn emit_edge_code(&mut self, edge: Edge) {
+        if self.buffer.has_marks() {
+            let arc = self.cfg.edges[edge];
+            self.buffer.mark(if self.cfg.leaves_loop(arc) { arc.to } else { arc.from }, None, Purpose::Frame);
+        }
         if self.framed[self.cfg.edges[edge].to] && !self.in_frame {
             M::emit_prologue(self);
             self.in_frame = true;
@@ -228,6 +239,7 @@ impl<M: Machine> Emitter<'_, M> {
             self.buffer.branch(None, label_of(block));
         }
         if headed.is_some_and(|inner| cfg.loops[inner].innermost && !cfg.loops[inner].always_calls) {
+            self.buffer.mark_purpose(Purpose::Padding);
             self.buffer.align(M::LOOP_ALIGNMENT.0, M::LOOP_ALIGNMENT.1);
         }
         if let Some(edge) = stub {
@@ -284,9 +296,14 @@ impl<M: Machine> Emitter<'_, M> {
         for inst in data.insts.range() {
             self.inst = inst;
             let what = &self.insts[inst];
+            self.buffer.mark(block, Some(inst), Purpose::Work);
             self.emit_moves(self.allocation.before[inst], M::reads_flags(what));
+            if self.buffer.has_marks() {
+                self.buffer.mark_purpose(Purpose::of_inst(self.code, inst));
+            }
             M::emit(self, what, self.code.operands(inst));
         }
+        self.buffer.mark(block, None, Purpose::Work);
         self.emit_moves(self.allocation.after[block], true);
 
         let mut edges = self.cfg.outgoing(block);
@@ -327,10 +344,14 @@ impl<M: Machine> Emitter<'_, M> {
                 }
                 Deferred::SlowPath { inst, resume } => {
                     self.inst = inst;
+                    self.buffer.mark(Block::NONE, Some(inst), Purpose::Rare);
                     M::emit_slow_path(self, &self.insts[inst], self.code.operands(inst));
                     self.buffer.branch(None, resume);
                 }
-                Deferred::Trap(code) => M::emit_trap(self, code),
+                Deferred::Trap(code) => {
+                    self.buffer.mark(Block::NONE, None, Purpose::Rare);
+                    M::emit_trap(self, code);
+                }
             }
         }
     }

@@ -43,6 +43,8 @@ pub(crate) struct Selection<M: Machine> {
     pub code: Code,
     /// What each of the code's instructions does.
     pub insts: Vec<M::Inst>,
+    /// What each was selected for, if the function has origins.
+    pub roots: Vec<Value>,
     usage: Table<Value, Usage>,
     constants: FxHashMap<(u8, SmallVec<[u8; 16]>), VReg>,
     by_products: FxHashMap<Value, VReg>,
@@ -55,6 +57,7 @@ impl<M: Machine> Default for Selection<M> {
         Selection {
             code: Code::default(),
             insts: Vec::new(),
+            roots: Vec::new(),
             usage: Table::default(),
             constants: FxHashMap::default(),
             by_products: FxHashMap::default(),
@@ -81,6 +84,7 @@ impl<M: Machine> Selection<M> {
     pub fn run(&mut self, func: &Function, cfg: &Cfg, target: Target, planner: &mut Planner) -> Result<(), Error> {
         self.code.reset(cfg.blocks.len(), cfg.edges.len());
         self.insts.clear();
+        self.roots.clear();
         self.constants.clear();
         self.by_products.clear();
         self.high_halves.clear();
@@ -101,6 +105,7 @@ impl<M: Machine> Selection<M> {
         }
 
         self.insts.reverse();
+        self.roots.reverse();
         self.code.insts.reverse();
         let total = self.insts.len() as u32;
         for block in cfg.blocks.keys() {
@@ -218,6 +223,9 @@ impl<'a, M: Machine> Selector<'a, M> {
         let result = rule(self);
         self.out.insts[first..].reverse();
         self.out.code.insts[first..].reverse();
+        if self.func.has_origins() {
+            self.out.roots.resize(self.out.insts.len(), self.root);
+        }
         result
     }
 

@@ -62,6 +62,7 @@ pub(super) fn form(func: &mut Function, predecessors: &Predecessors) -> bool {
                 func.blocks[block].body.push(&mut func.schedule, value);
             }
         }
+        func.derive_from(terminator);
         let (test, mut args) = (func.inst(terminator).args[0], List::default());
         for (mut arg, other) in pairs {
             if arg != other {

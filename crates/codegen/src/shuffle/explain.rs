@@ -1,7 +1,7 @@
 //! A plan in words.
 
 use super::{INSTRUCTION, Mask, Plan, Planner, Source, patterns};
-use crate::ir::{SHUFFLE_ANY, SHUFFLE_ZERO};
+use crate::ir::{Function, Inst, SHUFFLE_ANY, SHUFFLE_ZERO};
 use crate::{Error, Target};
 
 /// Describes a mask of [`Op::Shuffle`](crate::ir::Op::Shuffle) for people: its name, and the instructions that
@@ -22,6 +22,24 @@ pub fn explain_shuffle(target: Target, mask: [u8; 16]) -> Result<String, Error> 
         text += &format!("plan in a loop, {plan}");
     }
     Ok(text)
+}
+
+/// The mask of a shuffle of any width, and its plan in words.
+pub(crate) fn explain_instruction(
+    planner: &mut Planner,
+    func: &Function,
+    inst: &Inst,
+    in_loop: bool,
+) -> (Vec<u8>, String) {
+    let size = inst.shape.bytes() as u8;
+    let is_repeated = |entry: u8| inst.args[0] == inst.args[1] && (size..2 * size).contains(&entry);
+    let entries = func.bytes(inst).iter().map(|&entry| if is_repeated(entry) { entry - size } else { entry }).collect();
+    let Some(mask) = Mask::of_inst(func, inst) else {
+        return (entries, "not the same in each 128-bit part, so it is a permutation of the whole vector".into());
+    };
+    let plan = planner.plan(&mask, size, in_loop).as_deref().map_or("the lanes are moved one by one".into(), describe);
+    let name = patterns::name_of(&mask).map(|name| name + ", ").unwrap_or_default();
+    (entries, format!("{name}{}{}", if size > 16 { "in each 128-bit part, " } else { "" }, plan.trim_end()))
 }
 
 fn describe(plan: &Plan) -> String {

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::explain::explain_instruction;
 pub use self::explain::explain_shuffle;
 pub(crate) use self::mask::Mask;
 pub(crate) use self::moves::{Action, Cost, How, INSTRUCTION, Move, PICK_ZERO};

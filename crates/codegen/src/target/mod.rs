@@ -55,10 +55,40 @@ pub(crate) struct ArchInfo {
     pub back_end: fn(Target) -> Box<dyn BackEnd>,
 }
 
+/// What a runtime needs of [`ArchInfo`]. It is copied at compile time, so that a program which never compiles links no
+/// back end.
+#[derive(Clone, Copy)]
+struct Basics {
+    features: &'static [FeatureInfo],
+    levels: &'static [(&'static str, u64)],
+    options: u64,
+    pointer: Type,
+    trap_at: fn(&[u8]) -> Option<TrapCode>,
+}
+
+impl Basics {
+    const fn of(arch: Arch) -> Basics {
+        let &ArchInfo { features, levels, options, pointer, trap_at, .. } = arch.info();
+        Basics { features, levels, options, pointer, trap_at }
+    }
+}
+
 impl Arch {
     const ALL: [Arch; 3] = [Arch::X64, Arch::Armv7, Arch::Aarch64];
 
-    pub(crate) fn info(self) -> &'static ArchInfo {
+    fn basics(self) -> &'static Basics {
+        static BASICS: [Basics; Arch::ALL.len()] = {
+            let (mut all, mut next) = ([Basics::of(Arch::X64); Arch::ALL.len()], 0);
+            while next < all.len() {
+                all[Arch::ALL[next] as usize] = Basics::of(Arch::ALL[next]);
+                next += 1;
+            }
+            all
+        };
+        &BASICS[self as usize]
+    }
+
+    pub(crate) const fn info(self) -> &'static ArchInfo {
         match self {
             Arch::X64 => &x64::INFO,
             Arch::Armv7 => &armv7::INFO,
@@ -99,16 +129,26 @@ impl Target {
         None
     }
 
+    /// The names of the levels of every architecture, each one's least first.
+    pub fn levels() -> impl Iterator<Item = &'static str> {
+        Arch::ALL.into_iter().flat_map(|arch| arch.basics().levels).map(|level| level.0)
+    }
+
+    /// The names that [`Target::with_features`] knows for this architecture.
+    pub fn known_features(self) -> Vec<&'static str> {
+        [self.names(u64::MAX), vec![SIMD]].concat()
+    }
+
     /// Reads `native` or a level's name, which features may follow after a comma.
     pub fn parse(text: &str) -> Result<Target, Error> {
         let (name, features) = text.split_once(',').unwrap_or((text, ""));
         let levels =
-            || Arch::ALL.into_iter().flat_map(|arch| arch.info().levels.iter().map(move |level| (arch, level)));
+            || Arch::ALL.into_iter().flat_map(|arch| arch.basics().levels.iter().map(move |level| (arch, level)));
         let target = match levels().find(|(_, level)| level.0 == name) {
             Some((arch, &(_, features))) => Target { arch, features, allows_simd: true },
             None if name == "native" => Target::native()?,
             None => {
-                let known: Vec<_> = levels().map(|(_, level)| level.0).collect();
+                let known: Vec<_> = Target::levels().collect();
                 return Err(Error::Target(format!("unknown target {name:?}: use native, {}", known.join(", "))));
             }
         };
@@ -118,7 +158,7 @@ impl Target {
     /// Applies a list such as `+fma,-bmi2`. Adding a feature adds those it builds on; removing one removes those
     /// that build on it. `-simd` has all vectors computed in scalar registers.
     pub fn with_features(mut self, list: &str) -> Result<Target, Error> {
-        let table = self.arch.info().features;
+        let table = self.arch.basics().features;
         for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
             let Some(name) = item.strip_prefix(['+', '-']) else {
                 return Err(Error::Target(format!("the feature {item:?} needs a + or a - before it")));
@@ -129,8 +169,8 @@ impl Target {
             }
             let Some(index) = table.iter().position(|feature| feature.name == name) else {
                 return Err(Error::Target(format!(
-                    "unknown feature {name:?}: use {}, {SIMD}",
-                    self.names(u64::MAX).join(", ")
+                    "unknown feature {name:?}: use {}",
+                    self.known_features().join(", ")
                 )));
             };
             if item.starts_with('+') {
@@ -149,7 +189,7 @@ impl Target {
     }
 
     fn checked(self) -> Result<Target, Error> {
-        let (name, needed) = self.arch.info().levels[0];
+        let (name, needed) = self.arch.basics().levels[0];
         match self.names(needed & !self.features).as_slice() {
             [] => Ok(self),
             missing => Err(Error::Target(format!("the least target is {name}, which needs {}", missing.join(", ")))),
@@ -157,7 +197,7 @@ impl Target {
     }
 
     fn names(self, features: u64) -> Vec<&'static str> {
-        let table = self.arch.info().features.iter().enumerate();
+        let table = self.arch.basics().features.iter().enumerate();
         table.filter(|(bit, _)| features >> bit & 1 != 0).map(|(_, feature)| feature.name).collect()
     }
 
@@ -166,7 +206,7 @@ impl Target {
         let Some(host) = Target::host().filter(|host| host.arch == self.arch) else {
             return Err(Error::Target(format!("this CPU cannot run code for {self}: it has another architecture")));
         };
-        match self.names(self.features & !host.features & !self.arch.info().options).as_slice() {
+        match self.names(self.features & !host.features & !self.arch.basics().options).as_slice() {
             [] => Ok(()),
             missing => {
                 Err(Error::Target(format!("this CPU cannot run code for {self}: it lacks {}", missing.join(", "))))
@@ -184,7 +224,7 @@ impl Target {
     }
 
     pub fn pointer_type(self) -> Type {
-        self.arch.info().pointer
+        self.arch.basics().pointer
     }
 
     /// The widest vectors that registers hold, and the widest that loops are widened to.
@@ -225,13 +265,13 @@ impl Target {
 
     /// The reason for the trap instruction that `code` starts with, if it does. Safe in a signal handler.
     pub fn trap_at(self, code: &[u8]) -> Option<TrapCode> {
-        (self.arch.info().trap_at)(code)
+        (self.arch.basics().trap_at)(code)
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let levels = self.arch.info().levels;
+        let levels = self.arch.basics().levels;
         let (name, included) = levels.iter().rfind(|level| level.1 & !self.features == 0).unwrap_or(&levels[0]);
         f.write_str(name)?;
         self.names(self.features & !included).iter().try_for_each(|feature| write!(f, ",+{feature}"))?;

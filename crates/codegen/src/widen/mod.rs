@@ -83,7 +83,12 @@ impl Widener {
                     added.push((data.header, blocks));
                     summary
                 });
-                self.remarks.push(Remark { number, vector_operations, outcome });
+                self.remarks.push(Remark {
+                    number,
+                    origin: func.origin(cfg.latch(func, id)),
+                    vector_operations,
+                    outcome,
+                });
             }
         }
 
@@ -113,6 +118,7 @@ impl Widener {
     ) -> Result<(remark::Summary, Vec<Block>), Obstacle> {
         let body = Body::of_loop(func, cfg, id)?;
         let plan = plan::choose(func, &body, &self.costs)?;
+        func.derive_from(cfg.latch(func, id));
         self.builder.exchange(func);
         let blocks = rewrite::add_wide_loop(&mut self.builder, cfg, id, &body, &plan);
         self.builder.exchange(func);

@@ -186,6 +186,7 @@ impl<'a> Packer<'a> {
         if let Some(&known) = self.singles.get(&item) {
             return known;
         }
+        self.func.derive_from(item.value);
         let mut inst = *self.func.inst(item.value);
         let checked = self.body.access(item.value).filter(|access| self.draft.pointers[access.stream].is_some());
         let is_vector = self.func.ty(item.value) == Type::V128;
@@ -199,6 +200,7 @@ impl<'a> Packer<'a> {
                 for position in 0..inst.operands().len() {
                     inst.args[position] = self.single(self.operand(item, position));
                 }
+                self.func.derive_from(item.value);
                 self.emit(inst)
             }
         };
@@ -237,6 +239,7 @@ impl<'a> Packer<'a> {
         } else if let Some(&known) = self.packs.get(items) {
             return known;
         }
+        self.func.derive_from(items[0].value);
         let is_worth_trying = self.packs.len() < PACKS_PER_ITEM * self.body.values.len() * usize::from(self.unroll);
         match is_worth_trying.then(|| self.compute(items)).flatten() {
             Some(pack) => {
@@ -330,6 +333,7 @@ impl<'a> Packer<'a> {
             wide.imm = widened(wide.source().lane, items.len()).pack();
         }
         wide.shape = widened(wide.shape.lane, items.len());
+        self.func.derive_from(items[0].value);
         Some(self.emit(wide))
     }
 

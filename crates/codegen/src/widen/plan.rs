@@ -171,6 +171,7 @@ fn draft(mut packer: Packer, way: Way) -> Option<Plan> {
         }
     }
     for store in ready {
+        packer.func.derive_from(store.original);
         packer.access(store.stream, store.offset, store.shape, Some(store.data));
     }
     let mut draft = packer.draft;

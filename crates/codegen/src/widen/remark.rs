@@ -63,6 +63,8 @@ pub(super) struct Summary {
 pub struct Remark {
     /// Among all the function's loops, from 1.
     pub(super) number: usize,
+    /// That of the branch that goes round again, which a wide copy shares.
+    pub(crate) origin: Option<u32>,
     pub(super) vector_operations: usize,
     pub(super) outcome: Result<Summary, Obstacle>,
 }

@@ -26,6 +26,8 @@ pub(super) struct Ready {
     pub offset: i32,
     pub shape: Shape,
     pub data: Value,
+    /// The first of the stores that this one stands for.
+    pub original: Value,
 }
 
 impl Packer<'_> {
@@ -59,10 +61,11 @@ impl Packer<'_> {
         }
         let mut rest = &pieces[..];
         while let Some(&first) = rest.first() {
+            self.func.derive_from(first.store.value);
             let mut sizes = [64, 32, 16, 8].into_iter().filter(|_| !overlaps);
             let (count, shape, data) =
                 sizes.find_map(|bytes| self.join(rest, bytes)).unwrap_or_else(|| self.alone(first));
-            ready.push(Ready { stream, offset: first.offset, shape, data });
+            ready.push(Ready { stream, offset: first.offset, shape, data, original: first.store.value });
             rest = &rest[count..];
         }
     }

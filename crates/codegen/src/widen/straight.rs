@@ -114,6 +114,7 @@ fn pack_run(func: &mut Function, run: &[Value], costs: &Costs, uses: &mut Uses) 
         ));
     }
     // Highest first: if any of them faults that one does, and then so did the first of the original ones.
+    packer.func.derive_from(stores[0].value);
     wide.into_iter().rev().for_each(|store| _ = packer.emit(store));
 
     let loads = body.streams.accesses.iter().filter(|access| !access.is_store);

@@ -43,6 +43,7 @@ pub use lone::SimdTranslator;
 const VALIDATED: &str = "the body has been validated";
 
 /// The IR type that holds a wasm type.
+#[inline]
 pub fn ir_type(ty: ValType, pointer: Type) -> Type {
     match ty {
         ValType::I32 => Type::I32,
@@ -73,6 +74,7 @@ pub struct Translator<'a> {
     reachable: bool,
     /// The offset in its body of the operator in hand.
     position: u32,
+    notes_origins: bool,
     switch_targets: Vec<Block>,
     /// For each block that is a label, the position of its frame in `frames`.
     frame_of_label: Vec<u32>,
@@ -91,9 +93,15 @@ impl<'a> Translator<'a> {
             next_scope: outline::BODY,
             reachable: true,
             position: 0,
+            notes_origins: false,
             switch_targets: Vec::new(),
             frame_of_label: Vec::new(),
         }
+    }
+
+    /// Gives each value, as its origin, the offset in its body of the operator that it comes from.
+    pub fn with_origins(self) -> Self {
+        Translator { notes_origins: true, ..self }
     }
 
     /// Translates the module's `body`-th function body. A direct call names its callee by that numbering too.
@@ -115,6 +123,9 @@ impl<'a> Translator<'a> {
         self.begin_body(ty.results());
         while !reader.eof() {
             self.position = reader.current_position() as u32;
+            if self.notes_origins {
+                self.builder.set_origin(self.position);
+            }
             reader.visit_operator(&mut Visitor(self)).expect(VALIDATED);
         }
         if self.reachable {

@@ -6,6 +6,7 @@ mod parse;
 mod print;
 
 pub(super) use print::describe;
+pub(crate) use print::subjects_of_lines;
 
 use super::Function;
 

@@ -32,6 +32,14 @@ pub(in crate::ir) fn describe(func: &Function, block: Block, value: Option<Value
     }
 }
 
+/// For each line of the printed function but the last, its block and its instruction, if it has one.
+pub(crate) fn subjects_of_lines(func: &Function) -> impl Iterator<Item = (Block, Option<Value>)> {
+    let blocks = func.layout().iter().zip(Printer::new(func, &[]).lines);
+    blocks.flat_map(|(&block, lines)| {
+        [None].into_iter().chain(lines.into_iter().map(Some)).map(move |line| (block, line))
+    })
+}
+
 fn name(names: &[String], index: usize) -> Option<&str> {
     names.get(index).map(String::as_str).filter(|name| !name.is_empty())
 }

@@ -1,6 +1,7 @@
 //! The code buffer. Branches and alignment are left as gaps, whose sizes are settled when all else is known.
 
 mod literals;
+mod marks;
 
 pub(crate) use self::literals::LiteralLimits;
 use super::Branches;
@@ -42,6 +43,7 @@ pub(crate) struct Buffer {
     /// Words to which the distance from themselves to a label is added, rotated right.
     distances: Vec<(Position, Label, u8)>,
     literals: literals::Pool,
+    marks: Option<Vec<(Position, marks::Mark)>>,
     frames: Vec<(Position, u32)>,
     /// Follow the constants in the function's data.
     table_entries: Vec<Label>,

@@ -50,6 +50,7 @@ impl Shuffles {
             for position in old.range() {
                 let value = editor.func.schedule[position];
                 if editor.func.inst(value).shape.width == Some(Width::V128) {
+                    editor.func.derive_from(value);
                     editor.update_operands(value);
                     editor.simplify(value);
                 }

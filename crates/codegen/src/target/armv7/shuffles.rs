@@ -154,7 +154,7 @@ fn in_pairs(moves: &mut Vec<Move>) {
                 Mask::of_lanes(bytes, |index| Some(2 * index % (16 / bytes) + index * bytes / 8))
             }
             "vtrn" => Mask::of_lanes(bytes, |index| {
-                Some((index % (8 / bytes) & !1) + index * bytes / 8 + index % 2 * 8 / bytes)
+                Some(((index % (8 / bytes)) & !1) + index * bytes / 8 + index % 2 * 8 / bytes)
             }),
             _ => continue,
         };

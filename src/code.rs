@@ -1,13 +1,14 @@
 //! The options that choose what machine code is made.
 
-use std::num::NonZeroUsize;
-
 use laneway::{Config, Engine, Result};
+use laneway_codegen::Target;
+
+use crate::terminal;
 
 // The debug form is part of the cache's keys.
 #[derive(clap::Args, Debug)]
 pub struct CodeOptions {
-    /// The CPU to compile for: native, x86-64, x86-64-v2, x86-64-v3 or x86-64-v4
+    /// The CPU to compile for: native, or one that `laneway targets` lists
     #[arg(long, value_name = "T", default_value = "native")]
     target: String,
     /// CPU features to add to the target or take from it
@@ -22,15 +23,13 @@ impl CodeOptions {
     pub fn config(&self) -> Config {
         let mut config = Config::new();
         config.target(&self.target).features(self.features.as_deref().unwrap_or_default()).widen(!self.no_widen);
+        config.on_progress(|progress| terminal::advance(progress.done, progress.total));
         config
     }
 
-    pub fn engine(&self, threads: Option<NonZeroUsize>) -> Result<Engine> {
-        Engine::new(self.config().threads(threads.map_or(0, NonZeroUsize::get)))
-    }
-
-    pub fn engine_for_this_cpu(&self) -> Result<Engine> {
-        runnable_engine(&self.config())
+    pub fn target(&self) -> anyhow::Result<Target> {
+        let target = Target::parse(&self.target)?.with_features(self.features.as_deref().unwrap_or_default())?;
+        Ok(if self.no_widen { target.without_widening() } else { target })
     }
 }
 

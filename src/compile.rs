@@ -3,16 +3,24 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
-use laneway::Module;
+use anyhow::{Context, Result, ensure};
+use laneway::{Engine, Module};
+use laneway_codegen::{Compiler, Target};
+use laneway_wasm::Translator;
+use laneway_wasm::layout::Layout;
 
 use crate::code::CodeOptions;
-use crate::input::{Input, is_named_as_module};
-use crate::output::{is_same_file, write_whole};
-use crate::terminal;
+use crate::{input, names, output, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  laneway compile program.wasm -o program.elf                  For this CPU
+  laneway compile --target armv7 program.wasm -o program.elf   For a board
+  laneway compile --remarks kernel.wasm -o /dev/null           Ask why a loop is not widened";
 
 /// Compile a module to an ELF artefact, which `run` loads without compiling
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Compile {
     #[command(flatten)]
     code: CodeOptions,
@@ -22,32 +30,45 @@ pub struct Compile {
     /// Say for each vector loop how it was widened, or why not
     #[arg(long)]
     remarks: bool,
-    /// A .wasm or .wat file
+    /// A .wasm or .wat file, or - for standard input
     file: PathBuf,
-    /// Where to write the artefact
+    /// Where to write the artefact; `run` knows one by the suffix .elf
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
 
 impl Compile {
     pub fn execute(self) -> Result<()> {
-        let (input, output) = (self.file.display(), self.output.display());
-        ensure!(!is_same_file(&self.file, &self.output), "the output {output} is the input");
+        output::check_differs(&self.file, &self.output)?;
         ensure!(
-            !is_named_as_module(&self.output),
-            "an artefact is native code, so `run` would refuse one named {output}; choose a name that does not end \
-             in .wasm or .wat"
+            !input::is_named_as_module(&self.output),
+            "an artefact is native code, so `run` would refuse one named {}; choose a name that ends in .elf",
+            self.output.display()
         );
-        let engine = self.code.engine(self.threads)?;
-        let Input::Module(wasm) = Input::read(&self.file)? else { bail!("{input} holds native code, not a module") };
+        let engine = Engine::new(self.code.config().threads(self.threads.map_or(0, NonZeroUsize::get)))?;
+        let (wasm, name) = (input::read_module(&self.file)?, || input::name(&self.file));
         if self.remarks {
-            Module::remarks(&engine, &wasm)
-                .with_context(|| input.to_string())?
-                .into_iter()
-                .try_for_each(terminal::print)?;
+            let mut lines = remarks(&wasm, self.code.target()?).with_context(name)?.into_iter();
+            match output::is_standard_output(&self.output) {
+                true => lines.for_each(terminal::report),
+                false => lines.try_for_each(terminal::print)?,
+            }
         }
-        let module = terminal::with_progress(|report| Module::new_with_progress(&engine, wasm, report));
-        let module = module.with_context(|| input.to_string())?;
-        write_whole(&self.output, |file| Ok(module.serialize_into(file)?))
+        let module = terminal::with_progress(|| Module::new(&engine, wasm)).with_context(name)?;
+        output::write_whole(&self.output, |file| Ok(module.serialize_into(file)?))
     }
+}
+
+/// A line for each vector loop.
+fn remarks(wasm: &[u8], target: Target) -> Result<Vec<String>> {
+    let module = laneway_wasm::validate(wasm)?;
+    let layout = Layout::new(module.info(), target.pointer_type());
+    let (mut translator, mut compiler) = (Translator::new(&module, &layout), Compiler::new(target, false));
+    let mut lines = Vec::new();
+    for body in 0..module.info().bodies.len() {
+        let remarks = compiler.remarks(translator.translate(body)?);
+        let remarks = remarks.with_context(|| format!("code for {target} is not widened"))?;
+        lines.extend(remarks.iter().map(|remark| format!("{}: {remark}", names::of_body(module.info(), body))));
+    }
+    Ok(lines)
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -10,48 +11,70 @@ use laneway::Module;
 
 const WASM_MAGIC: &[u8] = b"\0asm";
 
-pub enum Input {
-    /// A module in the binary format, not yet validated.
-    Module(Vec<u8>),
-    Artefact(Vec<u8>),
+/// The binary form of the module in a file, not yet validated.
+pub fn read_module(path: &Path) -> Result<Vec<u8>> {
+    to_binary(path, read(path)?)
 }
 
-impl Input {
-    pub fn read(path: &Path) -> Result<Self> {
-        Self::of(path, read(path)?)
+pub fn to_binary(path: &Path, bytes: Vec<u8>) -> Result<Vec<u8>> {
+    let name = name(path);
+    if bytes.starts_with(WASM_MAGIC) || WASM_MAGIC.starts_with(&bytes) {
+        return Ok(bytes);
     }
-
-    pub fn of(path: &Path, bytes: Vec<u8>) -> Result<Self> {
-        check_name(path, &bytes)?;
-        let name = path.display();
-        if bytes.starts_with(WASM_MAGIC) || WASM_MAGIC.starts_with(&bytes) {
-            return Ok(Self::Module(bytes));
+    ensure!(!Module::is_artefact(&bytes), "{name} holds native code, not a module");
+    match decode(bytes) {
+        Some(text) if has_suffix(path, ".wat") || wat::Detect::from_bytes(&text).is_wasm() => {
+            let parsed = wat::Parser::new().parse_str(Some(Path::new(&name)), text);
+            parsed.with_context(|| format!("cannot parse {name}"))
         }
-        if Module::is_artefact(&bytes) {
-            return Ok(Self::Artefact(bytes));
-        }
-        let text = without_byte_order_mark(&bytes);
-        if !has_suffix(path, ".wat") && !wat::Detect::from_bytes(text).is_wasm() {
-            bail!("{name} is not a WebAssembly module, in the binary or the text format");
-        }
-        let wasm = wat::Parser::new().parse_bytes(Some(path), text);
-        Ok(Self::Module(wasm.with_context(|| format!("cannot parse {name}"))?.into_owned()))
+        None if has_suffix(path, ".wat") => bail!("{name} is not Unicode text; save it as UTF-8"),
+        _ => bail!("{name} is not a WebAssembly module, in the binary or the text format"),
     }
 }
 
-/// Refuses an artefact that poses as a module.
-pub fn check_name(path: &Path, bytes: &[u8]) -> Result<()> {
-    ensure!(
-        !(Module::is_artefact(bytes) && is_named_as_module(path)),
-        "{} is named like a module but holds native code, which would run outside the sandbox; \
-         if it is an artefact that you trust, give it another name",
-        path.display()
-    );
-    Ok(())
+/// Text in UTF-8, or in UTF-16 as Windows PowerShell writes it, without its byte order mark.
+pub fn decode(bytes: Vec<u8>) -> Option<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
+        (pairs, []) => char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok(),
+        _ => None,
+    };
+    match &bytes[..] {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] => String::from_utf8(rest.into()).ok(),
+        _ => String::from_utf8(bytes).ok(),
+    }
+}
+
+/// Refuses an artefact, unless its name or the user says that it is one. The name of a module overrules the user.
+pub fn check_native_code(path: &Path, bytes: &[u8], is_allowed: bool) -> Result<()> {
+    let advice = match Module::is_artefact(bytes) {
+        true if is_named_as_module(path) => "give it a name that ends in .elf",
+        true if !is_allowed && !has_suffix(path, ".elf") && !has_suffix(path, ".cwasm") => {
+            "pass --allow-precompiled, or give it a name that ends in .elf"
+        }
+        _ => return Ok(()),
+    };
+    bail!(
+        "{} holds native code, which would run outside the sandbox; if it is an artefact that you trust, {advice}",
+        name(path)
+    )
+}
+
+/// Whether the path is `-`, which stands for standard input or output.
+pub fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What messages call an input.
+pub fn name(path: &Path) -> String {
+    if is_dash(path) { "<stdin>".into() } else { path.display().to_string() }
 }
 
 pub fn open(path: &Path) -> Result<File> {
-    File::open(path).with_context(|| format!("cannot read {}", path.display()))
+    let file =
+        if is_dash(path) { std::io::stdin().as_fd().try_clone_to_owned().map(File::from) } else { File::open(path) };
+    file.with_context(|| format!("cannot read {}", name(path)))
 }
 
 /// The bytes of a file that is not empty.
@@ -61,13 +84,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 pub fn read_opened(path: &Path, mut file: &File) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(!bytes.is_empty(), "{} is empty", path.display());
+    file.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", name(path)))?;
+    ensure!(!bytes.is_empty(), "{} is empty", name(path));
     Ok(bytes)
-}
-
-pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 /// Whoever runs a file of such a name expects the sandbox.

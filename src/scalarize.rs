@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use crate::input::Input;
-use crate::{output, terminal};
+use crate::{input, output, terminal};
 
 /// Rewrite a module so that it needs no SIMD
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  laneway scalarize simd.wasm -o plain.wasm")]
 pub struct Scalarize {
-    /// A .wasm or .wat file
+    /// A .wasm or .wat file, or - for standard input
     file: PathBuf,
     /// Where to write the module, in the binary format; it may be FILE
     #[arg(short, long, value_name = "OUT")]
@@ -19,11 +19,11 @@ pub struct Scalarize {
 
 impl Scalarize {
     pub fn execute(self) -> Result<()> {
-        let (input, output) = (self.file.display(), self.output.display());
+        let (input, output) = (input::name(&self.file), self.output.display());
         if self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wat")) {
             bail!("the output is in the binary format, so it must not be named {output}");
         }
-        let Input::Module(wasm) = Input::read(&self.file)? else { bail!("{input} holds native code, not a module") };
+        let wasm = input::read_module(&self.file)?;
         let done = laneway_scalarize::scalarize(&wasm).with_context(|| input.to_string())?;
         output::write_whole(&self.output, |file| Ok(std::io::Write::write_all(file, &done.wasm)?))?;
         done.notices.iter().for_each(|notice| terminal::report(format_args!("note: {notice}")));

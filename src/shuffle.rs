@@ -8,6 +8,7 @@ use laneway_codegen::{Target, explain_shuffle};
 
 /// Show a shuffle's name, the instructions planned for it, and their cost
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  laneway shuffle 0 4 1 5\n  laneway shuffle --target armv7 3,2,z,_")]
 pub struct Shuffle {
     /// The CPU to plan for, as for `compile`
     #[arg(long, value_name = "T", default_value = "native")]

@@ -4,19 +4,18 @@
 use std::path::Path;
 use std::{fs, io};
 
-const INPUTS: [&str; 2] = ["Cargo.toml", "src"];
+/// Not the manifest, which packaging rewrites: a build from a checkout and one from the packages must agree.
+const SOURCES: &str = "src";
 
 fn main() -> io::Result<()> {
-    for input in INPUTS {
-        println!("cargo::rerun-if-changed={input}");
-    }
+    println!("cargo::rerun-if-changed={SOURCES}");
     println!("cargo::rustc-env=SOURCE_HASH={:032x}", hash_sources(Path::new("."))?);
     Ok(())
 }
 
 /// Depends on neither the package's place, the order of folder listings, line endings nor an editor's files.
 pub fn hash_sources(package: &Path) -> io::Result<u128> {
-    let mut pending = Vec::from(INPUTS.map(String::from));
+    let mut pending = vec![SOURCES.to_string()];
     let mut files = Vec::new();
     while let Some(name) = pending.pop() {
         if package.join(&name).is_file() {

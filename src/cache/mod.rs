@@ -54,9 +54,14 @@ impl<'a> Cache<'a> {
     }
 
     /// The module in the file at `path`: from the cache, or else made by `build` of the file's bytes and then kept.
-    pub fn load(&self, path: &Path, build: impl FnOnce(Vec<u8>) -> Result<Module>) -> Result<Module> {
+    pub fn load(
+        &self,
+        path: &Path,
+        allow_native: bool,
+        build: impl FnOnce(Vec<u8>) -> Result<Module>,
+    ) -> Result<Module> {
         let file = input::open(path)?;
-        let alias = self.alias(path, &file);
+        let alias = self.alias(path, &file, allow_native);
         let known_key = alias.and_then(|alias| Hash::from_hex(self.folder.read_note(alias, ALIAS).ok()?).ok());
         if let Some(module) = known_key.and_then(|key| self.find(key)) {
             return Ok(module);
@@ -65,9 +70,9 @@ impl<'a> Cache<'a> {
         let alias = alias.filter(|_| stamp::will_show_changes(&file));
         let bytes = input::read_opened(path, &file)?;
         // Before the look-up, since an artefact may have been kept under a name that allowed it.
-        input::check_name(path, &bytes)?;
+        input::check_native_code(path, &bytes, allow_native)?;
         let key = self.compiler.clone().update(b"bytes").update(&bytes).finalize();
-        let alias = alias.filter(|&before| self.alias(path, &file) == Some(before));
+        let alias = alias.filter(|&before| self.alias(path, &file, allow_native) == Some(before));
         let (module, is_new) = match self.find(key) {
             Some(module) => (module, false),
             None => (build(bytes)?, true),
@@ -84,11 +89,13 @@ impl<'a> Cache<'a> {
         Ok(module)
     }
 
-    /// The name counts, since it decides what the file may hold.
-    fn alias(&self, path: &Path, file: &File) -> Option<Hash> {
+    /// The name and the permission count, since they decide what the file may hold.
+    fn alias(&self, path: &Path, file: &File, allow_native: bool) -> Option<Hash> {
+        // Standard input may start anywhere in its file.
+        let name = path.file_name().filter(|_| !input::is_dash(path))?;
         let mut hasher = self.compiler.clone();
-        hasher.update(format!("stamp{}\0", stamp::of(file)?).as_bytes());
-        Some(hasher.update(path.file_name()?.as_bytes()).finalize())
+        hasher.update(format!("stamp{} {allow_native}\0", stamp::of(file)?).as_bytes());
+        Some(hasher.update(name.as_bytes()).finalize())
     }
 
     fn find(&self, key: Hash) -> Option<Module> {

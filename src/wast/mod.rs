@@ -13,11 +13,12 @@ use wast::lexer::Lexer;
 use wast::parser::{ParseBuffer, parse};
 
 use self::script::{Script, Verdict};
-use crate::code::CodeOptions;
+use crate::code::{CodeOptions, runnable_engine};
 use crate::{input, terminal};
 
 /// Run test scripts in the format of the official WebAssembly suite
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  laneway wast --target x86-64-v2 testsuite/simd_*.wast")]
 pub struct Wast {
     #[command(flatten)]
     code: CodeOptions,
@@ -36,7 +37,7 @@ struct Tally {
 
 impl Wast {
     pub fn execute(self) -> Result<ExitCode> {
-        let engine = self.code.engine_for_this_cpu()?;
+        let engine = runnable_engine(&self.code.config())?;
         let mut tally = Tally::default();
         for path in &self.files {
             if let Err(error) = run_file(&engine, path, &mut tally) {
@@ -51,8 +52,8 @@ impl Wast {
 }
 
 fn run_file(engine: &Engine, path: &Path, tally: &mut Tally) -> Result<()> {
-    let bytes = input::read(path)?;
-    let text = str::from_utf8(input::without_byte_order_mark(&bytes)).with_context(|| path.display().to_string())?;
+    let text =
+        &input::decode(input::read(path)?).with_context(|| format!("{} is not Unicode text", input::name(path)))?;
     let locate = |mut error: wast::Error| {
         error.set_path(path);
         error.set_text(text);

@@ -67,7 +67,7 @@ pub fn describe(store: &Store<()>, values: &[Val]) -> String {
 }
 
 fn describe_value(value: Val) -> String {
-    let text = format!("{} {}", value.ty(), crate::invoke::format_result(value));
+    let text = format!("{} {}", value.ty(), crate::run::invoke::format_result(value, None));
     match (value, bits(value)) {
         (Val::V128(bits), _) => format!("v128 {bits:#034x}"),
         (_, Some(bits)) => format!("{text} ({bits:#x})"),

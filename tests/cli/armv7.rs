@@ -19,7 +19,7 @@ fn an_artefact_has_the_same_bytes_wherever_it_is_compiled_and_runs_there() {
     folder.laneway(compile("here")).success();
     folder.on_arm("cortex-a9", compile("there")).success();
     assert!(folder.read("here") == folder.read("there"));
-    assert_eq!(folder.on_arm("cortex-a9", ["run", "here"]).success(), PICTURE);
+    assert_eq!(folder.on_arm("cortex-a9", ["run", "--allow-precompiled", "here"]).success(), PICTURE);
 }
 
 #[test]

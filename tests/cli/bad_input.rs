@@ -45,7 +45,7 @@ fn foreign_file() {
     assert_refused("m.wasm", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", &["not a WebAssembly module"]);
     assert_refused("m.wasm", "<!DOCTYPE html><title>404</title>", &["not a WebAssembly module"]);
     assert_refused("m.wasm", b"\0asm\x02\0\0\0", &["version"]);
-    Folder::new().laneway(["run", LANEWAY]).fails(1, &["artefact"]);
+    Folder::new().laneway(["run", "--allow-precompiled", LANEWAY]).fails(1, &["artefact"]);
 }
 
 #[test]
@@ -119,6 +119,12 @@ fn wrong_usage() {
         ("run --dir absent m.wat", "absent"),
         ("run --dir m.wat m.wat", "Not a directory"),
         ("run --env =1 m.wat", "variable"),
+        ("run -W fuel=1 m.wat", "fuel"),
+        ("run -W simd=n m.wat", "always on"),
+        ("run -W timeout=soon m.wat", "timeout=soon"),
+        ("run --preload m.wat m.wat", "--preload"),
+        ("compil m.wat", "compile"),
+        ("absent.wasm", "No such file"),
         ("compile m.wat", "OUT"),
         ("compile --threads 0 m.wat -o out", "--threads"),
         ("wast", "FILE"),

@@ -86,11 +86,11 @@ fn a_change_that_keeps_size_and_date_is_seen() {
 #[test]
 fn a_kept_artefact_is_still_refused_under_the_name_of_a_module() {
     let folder = Folder::with("m.wat", module(1, 100));
-    folder.laneway(["compile", "m.wat", "-o", "out"]).success();
-    symlink("out", folder.path("link.wasm")).unwrap();
+    folder.laneway(["compile", "m.wat", "-o", "out.elf"]).success();
+    symlink("out.elf", folder.path("link.wasm")).unwrap();
     settle();
-    assert_eq!([folder.get(&["out"]), folder.get(&["out"])], ["1\n", "1\n"]);
-    assert!(fs::read(folder.entry()).unwrap() == folder.read("out"));
+    assert_eq!([folder.get(&["out.elf"]), folder.get(&["out.elf"])], ["1\n", "1\n"]);
+    assert!(fs::read(folder.entry()).unwrap() == folder.read("out.elf"));
     Outcome::of(&mut folder.getter(&["link.wasm"])).fails(1, &["native code"]);
 }
 

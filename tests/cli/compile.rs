@@ -12,7 +12,33 @@ fn compiled(target: &str) -> Folder {
 fn an_artefact_runs() {
     let folder = compiled("native");
     assert_eq!(folder.names(), ["out"]);
-    assert_eq!(folder.laneway(["run", "out"]).success(), PICTURE);
+    assert_eq!(folder.laneway(["run", "--allow-precompiled", "out"]).success(), PICTURE);
+    for name in ["out.elf", "out.cwasm"] {
+        folder.write(name, folder.read("out"));
+        assert_eq!(folder.laneway(["run", name]).success(), PICTURE);
+    }
+}
+
+#[test]
+fn an_artefact_needs_a_name_or_a_flag_that_says_so_even_once_it_is_cached() {
+    let folder = compiled("native");
+    folder.write("m.wat", r#"(func (export "_start"))"#);
+    assert_eq!(folder.piping("out", ["--allow-precompiled", "-"]).success(), PICTURE);
+    for cache in [&[][..], &["--no-cache"]] {
+        folder.laneway([cache, &["out"]].concat()).fails(1, &["native code", "--allow-precompiled"]);
+        folder.laneway([cache, &["--preload", "a=out", "m.wat"]].concat()).fails(1, &["native code"]);
+        folder.piping("out", [cache, &["-"]].concat()).fails(1, &["<stdin>", "native code", "--allow-precompiled"]);
+    }
+}
+
+#[test]
+fn a_dash_is_standard_input_or_output() {
+    let folder = compiled("native");
+    let mut command = folder.command(LANEWAY);
+    let piped = command.args(["compile", "-", "-o", "-"]).stdin(fs::File::open(MANDELBROT).unwrap()).output().unwrap();
+    assert!(piped.stdout == folder.read("out") && folder.names() == ["out"]);
+    folder.write("m", "(module)");
+    folder.piping("m", ["compile", "-", "-o", "m"]).fails(1, &["input"]);
 }
 
 #[test]
@@ -30,6 +56,7 @@ fn an_artefact_under_the_name_of_a_module_is_refused() {
     for name in ["m.wasm", "m.wat", "M.WASM", ".wasm"] {
         folder.write(name, folder.read("out"));
         folder.laneway(["run", name]).fails(1, &[name, "native code"]);
+        folder.laneway(["run", "--allow-precompiled", name]).fails(1, &[name, "native code"]);
         folder.laneway(["compile", MANDELBROT, "-o", name]).fails(1, &[name, "native code"]);
     }
     folder.laneway(["compile", "out", "-o", "again"]).fails(1, &["out", "native code"]);
@@ -40,8 +67,8 @@ fn a_damaged_artefact_is_refused() {
     let folder = compiled("native");
     let whole = folder.read("out");
     for len in [4, 64, whole.len() / 2, whole.len() - 1] {
-        folder.write("cut", &whole[..len]);
-        folder.laneway(["run", "cut"]).fails(1, &["cut"]);
+        folder.write("cut.elf", &whole[..len]);
+        folder.laneway(["run", "cut.elf"]).fails(1, &["cut.elf", "damaged"]);
     }
 }
 
@@ -91,7 +118,7 @@ fn objdump_shows_named_functions_of_vector_instructions() {
 #[test]
 #[ignore = "needs qemu-x86_64"]
 fn an_artefact_for_a_newer_cpu_is_compiled_again() {
-    assert_eq!(compiled("x86-64-v3").on_nehalem(["run", "out"]).success(), PICTURE);
+    assert_eq!(compiled("x86-64-v3").on_nehalem(["run", "--allow-precompiled", "out"]).success(), PICTURE);
 }
 
 #[test]
@@ -113,8 +140,10 @@ fn remarks_say_what_became_of_each_vector_loop() {
     assert!(add.starts_with("kernel: loop 3") && add.contains("not widened") && add.contains("float sum"), "{add}");
     assert!(compile(&["--remarks", "--target", "x86-64-v4,+prefer-256"]).success().contains("to 256 bits"));
 
-    let wide = folder.read("out");
+    // The size in the only program header.
+    let code_bytes = || u64::from_le_bytes(*folder.read("out")[96..].first_chunk().unwrap());
+    let wide = code_bytes();
     compile(&["--target", "x86-64-v4,+prefer-256", "--no-widen"]).success();
-    assert!(folder.read("out").len() < wide.len());
+    assert!(code_bytes() < wide);
     compile(&["--remarks", "--target", "x86-64-v2"]).fails(1, &["x86-64-v2", "not widened"]);
 }

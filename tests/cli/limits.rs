@@ -36,6 +36,8 @@ fn memory_and_stack_are_bounded() {
     let run = |limit, size, name, argument| folder.laneway(["run", limit, size, "--invoke", name, "m.wat", argument]);
     assert_eq!(run("--max-memory", "1MiB", "grow", "14").success(), "2\n");
     assert_eq!(run("--max-memory", "1MiB", "grow", "15").success(), "-1\n");
+    assert_eq!(run("-W", "max-memory-size=1048576,timeout=600", "grow", "15").success(), "-1\n");
+    run("-W", "max-wasm-stack=65536", "nest", "100000").fails(134, &["call stack exhausted"]);
     run("--max-memory", "100KiB", "grow", "0").fails(1, &["more than 1 pages", "needs 2"]);
     assert_eq!(run("--max-stack", "64MiB", "nest", "1000000").success(), "1000000\n");
     run("--max-stack", "64KiB", "nest", "100000").fails(134, &["call stack exhausted"]);

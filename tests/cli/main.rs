@@ -7,6 +7,9 @@ mod armv7;
 mod bad_input;
 mod cache;
 mod compile;
+#[cfg(feature = "explore")]
+mod explore;
+mod help;
 mod limits;
 mod run;
 mod scalarize;
@@ -72,6 +75,11 @@ impl Folder {
 
     fn laneway(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
         Outcome::of(self.command(LANEWAY).args(args))
+    }
+
+    /// Runs with the file `input` as standard input.
+    fn piping(&self, input: &str, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
+        Outcome::of(self.command(LANEWAY).args(args).stdin(fs::File::open(self.path(input)).unwrap()))
     }
 
     /// Runs the build for ARMv7 that `LANEWAY_ARMV7` names on an emulated `cpu`.

@@ -52,7 +52,21 @@ fn the_example_draws_its_picture() {
 #[test]
 fn a_byte_order_mark_and_crlf_change_nothing() {
     let text = format!("\u{feff}{}", fs::read_to_string(MANDELBROT).unwrap().replace('\n', "\r\n"));
-    assert_eq!(Folder::with("saved.wat", text).laneway(["run", "saved.wat"]).success(), PICTURE);
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    for saved in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        let folder = Folder::with("saved.wat", saved);
+        assert_eq!(folder.laneway(["run", "saved.wat"]).success(), PICTURE);
+        assert_eq!(folder.piping("saved.wat", ["run", "-"]).success(), PICTURE);
+    }
+}
+
+#[test]
+fn the_word_run_may_be_left_out() {
+    let folder = print_strings("args");
+    folder.write("guest", folder.read("guest.wat"));
+    assert_eq!(folder.laneway(["guest", "run", "--help"]).success(), "guest\0run\0--help\0");
+    assert_eq!(folder.laneway(["--argv0", "me", "--", "guest.wat", "a"]).success(), "me\0a\0");
+    assert_eq!(folder.piping("guest", ["-", "a"]).success(), "<stdin>\0a\0");
 }
 
 #[test]
@@ -73,6 +87,9 @@ fn only_named_variables_reach_the_guest() {
     command.env("PASSED", "on").env_remove("UNSET");
     command.args(["run", "--env", "A=b=c", "--env", "PASSED", "--env", "UNSET", "guest.wat"]);
     assert_eq!(Outcome::of(&mut command).success(), "A=b=c\0PASSED=on\0");
+    let mut command = folder.command(LANEWAY);
+    command.env_clear().envs([("A", "1"), ("B", "2")]).args(["-S", "inherit-env", "--env=A=3", "guest.wat"]);
+    assert_eq!(Outcome::of(&mut command).success(), "B=2\0A=3\0");
 }
 
 #[test]
@@ -163,4 +180,47 @@ fn a_reactor_is_initialised_once() {
     assert_eq!(folder.laneway(["run", "--invoke", "count", "m.wat"]).success(), "1\n");
     assert_eq!(folder.laneway(["run", "--invoke", "_initialize", "m.wat"]).success(), "");
     assert_eq!(folder.laneway(["run", "m.wat"]).success(), "");
+}
+
+#[test]
+fn vectors_are_written_and_printed_by_lanes() {
+    let folder = Folder::with("m.wat", r#"(func (export "id") (param v128) (result v128) (local.get 0))"#);
+    let id = |options: &[&str], vector| folder.laneway([&["--invoke", "id"], options, &["m.wat", vector]].concat());
+    for vector in ["f32x4:1.5,-2,inf,nan", "i64x2:-1,2", "f64x2:0.1,3", "i16x8:1,2,3,4,5,6,7,-8"] {
+        assert_eq!(id(&[], vector).success(), format!("{vector}\n"));
+    }
+    assert_eq!(id(&["--lanes", "i32x4"], "f32x4 1 0 0 -0").success(), "i32x4:1065353216,0,0,-2147483648\n");
+    assert_eq!(id(&["--lanes", "i8x16"], "0xff01").success(), "i8x16:1,-1,0,0,0,0,0,0,0,0,0,0,0,0,0,0\n");
+    for bad in ["i32x4:1,2,3", "i32x4:1,2,3,4,5", "i64x2:1.5,2"] {
+        id(&[], bad).fails(1, &[bad, "such as i32x4:1,2,3,4"]);
+    }
+}
+
+#[test]
+fn imports_come_from_preloaded_modules_or_stand_ins() {
+    let folder = Folder::with("m.wat", r#"(func (export "f") (import "library" "get") (result i32))"#);
+    let library = r#"(global (mut i32) (i32.const 0)) (func (export "_initialize") (global.set 0 (i32.const 7)))
+      (func (export "get") (result i32) (global.get 0))"#;
+    folder.write("library.wat", library);
+    let run = |options: &str| folder.laneway(format!("{options} --invoke f m.wat").split(' '));
+    assert_eq!(run("--preload library=library.wat -W unknown-imports-trap").success(), "7\n");
+    assert_eq!(run("-W unknown-imports-default,simd -O opt-level=2 -C cache=n").success(), "0\n");
+    run("-W unknown-imports-trap=y").fails(1, &["called", "library::get"]);
+}
+
+#[test]
+fn the_perf_map_names_functions_whether_or_not_they_were_cached() {
+    let module = r#"(func (@name "_ZN6kernel4blur17h0123456789abcdefE") (export "_start")) (func (@name "a\0ab"))"#;
+    let folder = Folder::with("m.wat", module);
+    for _ in 0..2 {
+        let mut child = folder.command(LANEWAY).args(["--profile", "perfmap", "m.wat"]).spawn().unwrap();
+        assert!(child.wait().unwrap().success());
+        let path = format!("/tmp/perf-{}.map", child.id());
+        let map = fs::read_to_string(&path).unwrap();
+        fs::remove_file(path).unwrap();
+        let rows: Vec<Vec<_>> = map.lines().map(|line| line.split(' ').collect()).collect();
+        assert_eq!(rows.iter().map(|row| row[2]).collect::<Vec<_>>(), ["kernel::blur", "a\\nb"]);
+        let number = |row: usize, column: usize| u64::from_str_radix(rows[row][column], 16).unwrap();
+        assert!(number(0, 1) > 0 && number(0, 0) + number(0, 1) <= number(1, 0));
+    }
 }

@@ -9,7 +9,7 @@ use std::fs;
 fn hash(files: &[(&str, &str)]) -> u128 {
     let package = tempfile::tempdir().unwrap();
     fs::create_dir_all(package.path().join("src/deep")).unwrap();
-    for (name, contents) in [("Cargo.toml", "")].iter().chain(files) {
+    for (name, contents) in files {
         fs::write(package.path().join(name), contents).unwrap();
     }
     build::hash_sources(package.path()).unwrap()
@@ -19,8 +19,11 @@ fn hash(files: &[(&str, &str)]) -> u128 {
 fn only_the_sources_count() {
     let (a, b) = (("src/a.rs", "a\n"), ("src/deep/b.rs", "b\n"));
     let original = hash(&[a, b]);
-    assert_eq!(original, hash(&[b, ("src/a.rs", "a\r\n"), ("src/.a.rs.swp", "?"), ("src/a.rs~", "?")]));
-    for changed in [("src/deep/b.rs", "c\n"), ("src/deep/c.rs", ""), ("Cargo.toml", "[package]")] {
+    assert_eq!(
+        original,
+        hash(&[b, ("src/a.rs", "a\r\n"), ("src/.a.rs.swp", "?"), ("src/a.rs~", "?"), ("Cargo.toml", "?")])
+    );
+    for changed in [("src/deep/b.rs", "c\n"), ("src/deep/c.rs", "")] {
         assert_ne!(original, hash(&[a, b, changed]), "{changed:?}");
     }
 }

@@ -24,9 +24,14 @@ impl Deref for Bytes {
 pub(crate) struct Pairs(pub Bytes);
 
 impl Pairs {
+    #[cfg(feature = "compiler")]
     pub fn new(pairs: impl Iterator<Item = [u32; 2]>) -> Pairs {
         let encode = |[first, second]: [u32; 2]| (u64::from(first) | u64::from(second) << 32).to_le_bytes();
         Pairs(Bytes::Owned(pairs.map(encode).collect::<Vec<_>>().into_flattened()))
+    }
+
+    pub fn get(&self, position: usize) -> [u32; 2] {
+        decode(&self.0.as_chunks().0[position])
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = [u32; 2]> {

@@ -80,7 +80,7 @@ unsafe fn run(store: *mut StoreCore, record: usize, registers: &mut Registers) -
         Some(stack) => (stack, None),
         None => {
             // SAFETY: the caller has lent the store.
-            let size = unsafe { &*store }.engine.stack_size();
+            let size = unsafe { &*store }.engine.limits.stack_bytes;
             let stack = GuestStack::take(size).map_err(Error::cannot("map a stack for the guest"))?;
             (stack.addresses(), Some(stack))
         }
@@ -91,7 +91,7 @@ unsafe fn run(store: *mut StoreCore, record: usize, registers: &mut Registers) -
     // SAFETY: the caller has lent the store.
     let timer = unsafe { &*store }
         .engine
-        .limits()
+        .limits
         .timeout
         .map(Timer::start)
         .transpose()
@@ -128,6 +128,7 @@ unsafe fn run(store: *mut StoreCore, record: usize, registers: &mut Registers) -
 }
 
 impl Activation {
+    #[inline]
     pub fn current() -> *const Activation {
         CURRENT.get()
     }

@@ -53,8 +53,8 @@ impl Code {
         unsafe { std::slice::from_raw_parts(self.addresses.start as *const u8, self.addresses.len()) }
     }
 
-    pub fn function_addresses(&self) -> impl Iterator<Item = usize> {
-        self.info.functions.iter().map(|[start, _]| self.addresses.start + start as usize)
+    pub fn function_address(&self, body: usize) -> usize {
+        self.addresses.start + self.info.functions.get(body)[0] as usize
     }
 
     pub fn contains(&self, pc: usize) -> bool {

@@ -1,28 +1,98 @@
-//! Compiles a module's functions in parallel and links them.
+//! Compiles a module's functions in parallel and links them. A build without the `compiler` feature lacks this file.
 
-use crate::{Error, Frame, Result};
+use crate::bytes::{Bytes, Pairs};
+use crate::code::{Code, CodeInfo};
+use crate::data_image::SharedImage;
+use crate::error::printable;
+use crate::{Engine, Error, Frame, Module, Result};
 use laneway_codegen::{CompiledFunction, Compiler, Image, Target};
 use laneway_wasm::layout::Layout;
 use laneway_wasm::{Translator, ValidModule};
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+const MAX_THREADS: usize = 1024;
 
 /// How far a compilation has come, in bytes of function bodies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
+    /// Compiled so far.
     pub done: usize,
+    /// In the whole module.
     pub total: usize,
 }
 
+#[derive(Clone)]
+pub(crate) struct Reporter(pub Arc<dyn Fn(Progress) + Send + Sync>);
+
+impl fmt::Debug for Reporter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Reporter")
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct WorkerOptions {
+    pub threads: usize,
+    pub report: Option<Reporter>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Workers {
+    pool: Option<Arc<ThreadPool>>,
+    report: Option<Reporter>,
+}
+
+impl WorkerOptions {
+    pub fn start(&self) -> Result<Workers> {
+        let pool = match self.threads {
+            0 => None,
+            count @ ..=MAX_THREADS => {
+                let pool = ThreadPoolBuilder::new().num_threads(count).build();
+                Some(Arc::new(pool.map_err(|cause| Error::Resource(format!("cannot start {count} threads: {cause}")))?))
+            }
+            _ => return Err(Error::Usage(format!("the number of threads cannot exceed {MAX_THREADS}"))),
+        };
+        Ok(Workers { pool, report: self.report.clone() })
+    }
+}
+
+impl Module {
+    /// Validates and compiles a module in the binary or the text format.
+    pub fn new(engine: &Engine, bytes: impl AsRef<[u8]>) -> Result<Module> {
+        Module::compile(engine, to_binary(bytes.as_ref())?)
+    }
+
+    /// Validates and compiles a module in the binary format.
+    pub fn from_binary(engine: &Engine, wasm: &[u8]) -> Result<Module> {
+        Module::compile(engine, wasm.into())
+    }
+
+    fn compile(engine: &Engine, wasm: Cow<'_, [u8]>) -> Result<Module> {
+        let (target, Workers { pool, report }) = (engine.target, &engine.workers);
+        let work = || {
+            let module = laneway_wasm::validate(&wasm)?;
+            let image = compile(&module, &Layout::new(module.info(), target.pointer_type()), target, report.as_ref())?;
+            Ok::<_, Error>((module.into_info(), image))
+        };
+        let (info, image) = pool.as_ref().map_or_else(work, |pool| pool.install(work))?;
+        let Image { bytes, code_len, functions, frames } = image;
+        let functions = Pairs::new(functions.into_iter().map(|function| [function.start, function.end]));
+        let frames = Pairs::new(frames.into_iter().map(|row| [row.offset, row.depth]));
+        let code = Code::map(&bytes, CodeInfo { target, code_len, functions, frames })?;
+        drop(bytes);
+        Module::assemble(engine, Bytes::Owned(wasm.into_owned()), info, code, SharedImage::default())
+    }
+}
+
 /// Compiles on the current rayon pool. The image, or the error, is the same for any number of threads.
-pub(crate) fn compile(
-    module: &ValidModule<'_>,
-    layout: &Layout,
-    target: Target,
-    report: &(dyn Fn(Progress) + Sync),
-) -> Result<Image> {
+fn compile(module: &ValidModule<'_>, layout: &Layout, target: Target, report: Option<&Reporter>) -> Result<Image> {
     let info = module.info();
     // Largest first, so that no thread is left alone with a large function at the end.
     let mut queue: Vec<usize> = (0..info.bodies.len()).collect();
@@ -40,8 +110,10 @@ pub(crate) fn compile(
                 Err(error) => Err(error.to_string()),
             };
             outcomes.push((body, outcome));
-            let size = info.bodies[body].len();
-            report(Progress { done: done.fetch_add(size, Relaxed) + size, total });
+            if let Some(Reporter(report)) = report {
+                let size = info.bodies[body].len();
+                report(Progress { done: done.fetch_add(size, Relaxed) + size, total });
+            }
         }
         outcomes
     };
@@ -56,16 +128,21 @@ pub(crate) fn compile(
     laneway_codegen::link(target, &functions).map_err(|cause| Error::Compile(format!("the module: {cause}")))
 }
 
-pub(crate) fn remarks(module: &ValidModule<'_>, layout: &Layout, target: Target) -> Result<Vec<String>> {
-    let (mut translator, mut compiler) = (Translator::new(module, layout), Compiler::new(target, false));
-    let mut lines = Vec::new();
-    for body in 0..module.info().bodies.len() {
-        let name = Frame::of_body(module.info(), body);
-        let failed = |cause: &dyn std::fmt::Display| Error::Compile(format!("{name}: {cause}"));
-        let function = translator.translate(body).map_err(|cause| failed(&cause))?;
-        let remarks =
-            compiler.remarks(function).ok_or_else(|| Error::Usage(format!("code for {target} is not widened")))?;
-        lines.extend(remarks.iter().map(|remark| format!("{name}: {remark}")));
+fn to_binary(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+    let invalid = |message: &str| Err(Error::Invalid(message.into()));
+    match bytes {
+        [] => invalid("it is empty"),
+        // No text starts so, and the binary reader says best what is wrong with the rest.
+        [0, ..] => Ok(bytes.into()),
+        _ if Module::is_artefact(bytes) => invalid("it is an ELF file, not WebAssembly"),
+        _ => {
+            let Ok(text) = str::from_utf8(bytes) else {
+                return invalid("it is neither a WebAssembly binary nor UTF-8 text");
+            };
+            match wat::parse_str(text.strip_prefix('\u{feff}').unwrap_or(text)) {
+                Ok(wasm) => Ok(wasm.into()),
+                Err(error) => invalid(&error.to_string().lines().map(printable).collect::<Vec<_>>().join("\n")),
+            }
+        }
     }
-    Ok(lines)
 }

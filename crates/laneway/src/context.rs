@@ -2,6 +2,7 @@
 
 use crate::reservation::Reservation;
 use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
 
 /// The start of every context, an instance's or a host function's.
 #[repr(C)]
@@ -48,15 +49,21 @@ pub(crate) struct TableRecord {
     pub length: u32,
 }
 
-/// Zeroed, 16-byte aligned bytes at a fixed address, which compiled code reads and writes.
-pub(crate) struct SharedBytes(Vec<UnsafeCell<Aligned>>);
+/// 16-byte aligned bytes at a fixed address, which compiled code reads and writes.
+pub(crate) struct SharedBytes(Vec<MaybeUninit<UnsafeCell<Aligned>>>);
 
 #[repr(C, align(16))]
 struct Aligned(u128);
 
 impl SharedBytes {
     pub fn new(size: usize) -> Self {
-        SharedBytes((0..size.div_ceil(16)).map(|_| UnsafeCell::new(Aligned(0))).collect())
+        SharedBytes((0..size.div_ceil(16)).map(|_| MaybeUninit::zeroed()).collect())
+    }
+
+    /// # Safety
+    /// No byte is read before it is written.
+    pub unsafe fn unwritten(size: usize) -> Self {
+        SharedBytes(Box::new_uninit_slice(size.div_ceil(16)).into_vec())
     }
 
     pub fn holding<V: Copy>(value: V) -> Self {
@@ -65,6 +72,7 @@ impl SharedBytes {
         bytes
     }
 
+    #[inline]
     pub fn address(&self) -> usize {
         self.0.as_ptr() as usize
     }
@@ -76,10 +84,19 @@ impl SharedBytes {
         unsafe { ((self.address() + offset as usize) as *mut V).write_unaligned(value) }
     }
 
+    /// Writes an array that starts at `offset`.
+    #[inline]
+    pub fn write_all<V: Copy>(&self, offset: u32, values: impl ExactSizeIterator<Item = V>) {
+        let (start, count) = ((self.address() + offset as usize) as *mut V, values.len());
+        assert!(offset as usize + count * size_of::<V>() <= size_of_val(&*self.0));
+        // SAFETY: as in `write`.
+        values.take(count).enumerate().for_each(|(index, value)| unsafe { start.add(index).write_unaligned(value) });
+    }
+
     /// Reads the 16 bytes at `16 * index`.
     #[inline]
     pub fn cell(&self, index: usize) -> u128 {
-        // SAFETY: the type is not `Sync`, so nothing writes the cell meanwhile.
-        unsafe { (*self.0[index].get()).0 }
+        // SAFETY: the cell has been written, and nothing writes it meanwhile, since the type is not `Sync`.
+        unsafe { (*self.0[index].assume_init_ref().get()).0 }
     }
 }

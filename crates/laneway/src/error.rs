@@ -3,6 +3,7 @@
 use crate::{ExternType, Trap};
 use std::fmt;
 
+/// A result whose error is Laneway's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// An error from compiling, linking or running a module.
@@ -14,7 +15,10 @@ pub enum Error {
     Invalid(String),
     /// The module needs a proposal that Laneway does not implement.
     #[error("the module needs {feature}, which Laneway does not support")]
-    Unsupported { feature: String },
+    Unsupported {
+        /// The proposal's name.
+        feature: String,
+    },
     /// The target or one of its features is unknown, or this CPU cannot run its code.
     #[error("{0}")]
     Target(String),
@@ -75,8 +79,11 @@ impl From<laneway_wasm::Error> for Error {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct LinkError {
+    /// The first of the import's two names.
     pub module: String,
+    /// The second.
     pub name: String,
+    /// The type that the module asks for.
     pub expected: ExternType,
     /// The type of what was given, if anything was.
     pub found: Option<ExternType>,

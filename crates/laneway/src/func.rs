@@ -1,19 +1,21 @@
 //! Functions, of a guest or of the host, and untyped calls to them.
 
-use crate::context::FuncRecord;
-use crate::host::HostFunc;
-use crate::os::Registers;
+use crate::context::{FuncRecord, Header};
+use crate::host::{HostCode, HostContext, HostFunc};
+use crate::os::{self, Registers};
 use crate::signature::Signature;
 use crate::store::{Handle, StoreCore, core, core_mut, inner_mut};
 use crate::{AsStore, Caller, Error, FuncType, IntoFunc, Result, TypedFunc, Val, WasmTyList, call};
 use std::sync::Arc;
 
-/// A function. Its handle holds the address of a record that the store keeps alive.
+/// A function, of a guest or of the host.
+// The handle holds the address of a record that the store keeps alive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Func(pub(crate) Handle);
 
 impl Func {
-    /// A host function of a type that is known only at run time. `body` gets the arguments and sets the results.
+    /// A host function of a type that is known only at run time. `body` gets the arguments and sets the results, which
+    /// start as zeros and nulls.
     ///
     /// A host function is sure of 512 KiB of stack. If it returns an error or panics, the guests between it and the
     /// nearest call from the host are ended, and that call returns the error or continues the panic.
@@ -33,6 +35,7 @@ impl Func {
         body.into_host_func().add_to(inner_mut(store))
     }
 
+    /// The function's type.
     #[track_caller]
     pub fn ty(&self, store: &impl AsStore) -> FuncType {
         let store = core(store);
@@ -44,7 +47,8 @@ impl Func {
 
     /// Calls the function. `results` has one element, of any value, for each result.
     pub fn call(&self, store: &mut impl AsStore, params: &[Val], results: &mut [Val]) -> Result<()> {
-        let signature = self.signature(core(store))?.clone();
+        // SAFETY: a signature never changes, and the store, which is borrowed until the end, keeps it in place.
+        let signature = unsafe { &*std::ptr::from_ref(self.signature(core(store))?) };
         let ty = &signature.ty;
         if params.len() != ty.params().len() || results.len() != ty.results().len() {
             let (params, results) = (params.len(), results.len());
@@ -63,16 +67,31 @@ impl Func {
         &self,
         store: &impl AsStore,
     ) -> Result<TypedFunc<Params, Results>> {
-        TypedFunc::new(*self, self.signature(core(store))?)
+        TypedFunc::new(*self, &self.signature(core(store))?.ty)
     }
 
+    #[inline]
     pub(crate) fn record(&self, store: &StoreCore) -> Result<FuncRecord> {
         let address = store.resolve(self.0)?;
         // SAFETY: the handle is this store's, which keeps its records in place and unchanged.
         Ok(unsafe { *(address as *const FuncRecord) })
     }
 
-    pub(crate) fn signature<'a>(&self, store: &'a StoreCore) -> Result<&'a Arc<Signature>> {
-        Ok(store.signatures.get(self.record(store)?.signature))
+    /// The function's code, if it is the host's.
+    pub(crate) fn host_code<'a>(&self, store: &'a StoreCore) -> Result<Option<&'a Arc<HostCode>>> {
+        let FuncRecord { code, context, .. } = self.record(store)?;
+        // SAFETY: the context of a record with this code is a `HostContext`, which the store keeps alive.
+        Ok((code == os::host_call_address()).then(|| unsafe { &(*(context as *const HostContext)).code }))
+    }
+
+    /// It stays in place for as long as the store lives.
+    fn signature<'a>(&self, store: &'a StoreCore) -> Result<&'a Signature> {
+        if let Some(code) = self.host_code(store)? {
+            return Ok(&code.signature);
+        }
+        let record = self.record(store)?;
+        // SAFETY: any other record's context is an instance's, which starts with a header.
+        let instance = unsafe { (*(record.context as *const Header)).instance };
+        Ok(&store.instances[instance].module.template().signatures[&record.signature])
     }
 }

@@ -49,6 +49,7 @@ impl GlobalCell {
 pub struct Global(pub(crate) Handle);
 
 impl Global {
+    /// A global for a module to import. Fails if `value` is of another type.
     pub fn new(store: &mut impl AsStore, ty: GlobalType, value: Val) -> Result<Global> {
         let store = core_mut(store);
         let storage = SharedBytes::holding(value.to_bits(store, ty.content())?);
@@ -56,12 +57,14 @@ impl Global {
         Ok(Global(store.handle(index)))
     }
 
+    /// The global's type.
     #[track_caller]
     pub fn ty(&self, store: &impl AsStore) -> GlobalType {
         let store = core(store);
         store.globals[store.expect(self.0)].ty
     }
 
+    /// The current value.
     #[track_caller]
     pub fn get(&self, store: &impl AsStore) -> Val {
         let store = core(store);
@@ -69,6 +72,7 @@ impl Global {
         Val::from_bits(store, cell.ty.content(), cell.bits())
     }
 
+    /// Fails if the global is a constant, or `value` is of another type.
     pub fn set(&self, store: &mut impl AsStore, value: Val) -> Result<()> {
         let store = core_mut(store);
         let index = store.resolve(self.0)?;

@@ -3,9 +3,10 @@
 use crate::call::{Activation, Failure};
 use crate::context::{FuncRecord, Header, NO_INSTANCE};
 use crate::os::{self, Position, Registers};
-use crate::signature::{OVERFLOW_CELLS, Signature};
-use crate::store::{Private, StoreCore, StoreInner};
-use crate::{AsStore, Engine, Error, Extern, Func, FuncType, Result, Val};
+use crate::passing::OVERFLOW_CELLS;
+use crate::signature::Signature;
+use crate::store::{Private, StoreCore, StoreInner, append};
+use crate::{AsStore, Engine, Error, Extern, Func, FuncType, Result, TrapCode, Val};
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -17,14 +18,17 @@ pub struct Caller<'a, T> {
 }
 
 impl<T> Caller<'_, T> {
+    /// The store's data.
     pub fn data(&self) -> &T {
         &self.store.data
     }
 
+    /// The store's data, to change.
     pub fn data_mut(&mut self) -> &mut T {
         &mut self.store.data
     }
 
+    /// The store's engine.
     pub fn engine(&self) -> &Engine {
         &self.store.core.engine
     }
@@ -53,35 +57,50 @@ impl<T: 'static> AsStore for Caller<'_, T> {
     }
 }
 
-/// Takes its arguments from the registers and leaves its results there. The pointer is to a whole `StoreInner`.
-type Body = Arc<dyn Fn(*mut StoreCore, &HostContext, &mut Registers) -> Result<()> + Send + Sync>;
+/// Does all that [`dispatch`] says for one function, so that a call costs one indirect jump.
+type Body = dyn Fn(&HostContext, &mut Registers, usize) -> usize + Send + Sync;
 
-/// A host function that can be added to any store of `T`.
+/// A host function, apart from any store.
+pub(crate) struct HostCode {
+    pub signature: Arc<Signature>,
+    body: Box<Body>,
+}
+
+/// A host function that can be added to any store of `T`, and to no other.
 pub struct HostFunc<T> {
-    pub(crate) ty: FuncType,
-    body: Body,
+    pub(crate) code: Arc<HostCode>,
     invariant: PhantomData<fn(T) -> T>,
 }
 
-impl<T> Clone for HostFunc<T> {
-    fn clone(&self) -> Self {
-        HostFunc { ty: self.ty.clone(), body: self.body.clone(), invariant: PhantomData }
-    }
-}
-
 impl<T: 'static> HostFunc<T> {
+    /// `body` takes its arguments from the registers, and leaves its results there.
     pub(crate) fn new(
         ty: FuncType,
         body: impl Fn(Caller<'_, T>, &Signature, &mut Registers) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         let longest = ty.params().len().max(ty.results().len());
         assert!(longest <= OVERFLOW_CELLS, "a function has at most {OVERFLOW_CELLS} parameters and as many results");
-        let body = move |store: *mut StoreCore, context: &HostContext, registers: &mut Registers| {
-            // SAFETY: `add_to` puts the function only into stores of `T`, and `invoke` has lent out the whole store.
-            let store = unsafe { &mut *store.cast::<StoreInner<T>>() };
-            body(Caller { store, instance: context.header.instance }, &context.signature, registers)
+        let body = move |context: &HostContext, registers: &mut Registers, return_slot: usize| {
+            // SAFETY: guests run only inside an activation.
+            let activation = unsafe { &*Activation::current() };
+            let call = || {
+                // SAFETY: the function gets only into stores of `T`, and `invoke` has lent out the whole store.
+                let store = unsafe { &mut *activation.store.cast::<StoreInner<T>>() };
+                body(Caller { store, instance: context.header.instance }, &context.code.signature, registers)
+            };
+            let failure = match activation.as_host(|| catch_unwind(AssertUnwindSafe(call))) {
+                Ok(Ok(())) if !crate::is_out_of_time() => return 0,
+                Ok(Ok(())) => Failure::Error(TrapCode::Timeout.into()),
+                Ok(Err(error)) => Failure::Error(error),
+                Err(payload) => Failure::Panic(payload),
+            };
+            // SAFETY: the host function has returned, and `dispatch` vouches for the slot.
+            unsafe { abandon(activation, failure, return_slot) }
         };
-        HostFunc { ty, body: Arc::new(body), invariant: PhantomData }
+        HostFunc {
+            code: Arc::new(HostCode { signature: Signature::of(&ty), body: Box::new(body) }),
+            invariant: PhantomData,
+        }
     }
 
     pub(crate) fn untyped(
@@ -104,43 +123,34 @@ impl<T: 'static> HostFunc<T> {
 
     /// Makes the function part of a store.
     pub(crate) fn add_to(self, store: &mut StoreInner<T>) -> Func {
-        let signature = store.core.signatures.intern(&self.ty);
-        HostContext::add(&mut store.core, signature, self.body, NO_INSTANCE)
+        let contexts = HostContext::add_all(&mut store.core, vec![self.code], NO_INSTANCE);
+        let record = &raw const contexts[0].record as usize;
+        Func(store.core.handle(record))
     }
 }
 
-/// The context in a host function's record.
+/// The context in a host function's record. An instance has its own for each import, which names it as the caller.
 #[repr(C)]
 pub(crate) struct HostContext {
     header: Header,
-    record: FuncRecord,
-    signature: Arc<Signature>,
-    body: Body,
+    pub record: FuncRecord,
+    pub code: Arc<HostCode>,
 }
 
 impl HostContext {
-    fn add(store: &mut StoreCore, signature: u32, body: Body, instance: usize) -> Func {
-        let context = Arc::new_cyclic(|this| HostContext {
-            header: Header::new(None, store.overflow_area.address(), instance),
-            record: FuncRecord { code: os::host_call_address(), context: this.as_ptr() as usize, signature },
-            signature: store.signatures.get(signature).clone(),
-            body,
-        });
-        let func = Func(store.handle(&raw const context.record as usize));
-        store.host_contexts.push(context);
-        func
+    /// The functions must have been made for the store's type of data.
+    pub fn add_all(store: &mut StoreCore, functions: Vec<Arc<HostCode>>, instance: usize) -> &[HostContext] {
+        let header = Header::new(None, store.overflow_area.address(), instance);
+        let mut contexts = Vec::<HostContext>::with_capacity(functions.len());
+        for code in functions {
+            // The list never grows past its capacity, so its items stay in place.
+            let context = contexts.as_ptr().wrapping_add(contexts.len()) as usize;
+            let record = FuncRecord { code: os::host_call_address(), context, signature: code.signature.id };
+            contexts.push(HostContext { header, record, code });
+        }
+        let position = append(&mut store.host_contexts, contexts);
+        &store.host_contexts[position]
     }
-}
-
-/// The record by which `instance` calls an imported function. A host function learns from it who its caller is.
-pub(crate) fn record_for_import(store: &mut StoreCore, func: Func, instance: usize) -> Result<FuncRecord> {
-    let record = func.record(store)?;
-    if record.code != os::host_call_address() {
-        return Ok(record);
-    }
-    // SAFETY: the context of a record with this code is a `HostContext`, which the store keeps alive.
-    let body = unsafe { &*(record.context as *const HostContext) }.body.clone();
-    HostContext::add(store, record.signature, body, instance).record(store)
 }
 
 /// Runs a host function for the host-call routine. Gives zero, or the stack pointer by which to abandon the guest.
@@ -152,21 +162,16 @@ pub(crate) unsafe extern "C" fn dispatch(
     registers: &mut Registers,
     return_slot: usize,
 ) -> usize {
-    // SAFETY: guests run only inside an activation.
-    let activation = unsafe { &*Activation::current() };
-    let body = || (context.body)(activation.store, context, registers);
-    let outcome = activation.as_host(|| catch_unwind(AssertUnwindSafe(body)));
-    let in_time = |()| if crate::is_out_of_time() { Err(crate::TrapCode::Timeout.into()) } else { Ok(()) };
-    let failure = match outcome.map(|result| result.and_then(in_time)) {
-        Ok(Ok(())) => return 0,
-        Ok(Err(mut error)) => {
-            if let Error::Trap(trap) = &mut error {
-                // SAFETY: the host function has returned, and the frames of its callers are still on the stack.
-                unsafe { activation.extend_backtrace(trap, Position::after_return(return_slot)) };
-            }
-            Failure::Error(error)
-        }
-        Err(payload) => Failure::Panic(payload),
-    };
+    (context.code.body)(context, registers, return_slot)
+}
+
+/// # Safety
+/// The host function has returned, and `return_slot` is as for [`dispatch`].
+#[cold]
+unsafe fn abandon(activation: &Activation, mut failure: Failure, return_slot: usize) -> usize {
+    if let Failure::Error(Error::Trap(trap)) = &mut failure {
+        // SAFETY: the frames of the function's callers are still on the stack.
+        unsafe { activation.extend_backtrace(trap, Position::after_return(return_slot)) };
+    }
     activation.fail(failure)
 }

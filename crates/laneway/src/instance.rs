@@ -2,17 +2,23 @@
 
 use crate::context::SharedBytes;
 use crate::error::printable;
+use crate::global::GlobalCell;
+use crate::instantiate::{Given, instantiate};
 use crate::store::{Handle, StoreCore, core};
 use crate::{AsStore, Error, ExternType, Func, Global, Memory, Module, Result, Table, TypedFunc, WasmTyList};
-use laneway_wasm::{Export, ExternKind};
+use laneway_wasm::{ConstExpr, Export, ExternKind};
 use std::ops::Range;
 
 /// Something that an instance imports or exports.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Extern {
+    /// A function.
     Func(Func),
+    /// A table.
     Table(Table),
+    /// A linear memory.
     Memory(Memory),
+    /// A global.
     Global(Global),
 }
 
@@ -25,6 +31,7 @@ macro_rules! extern_cases {
         }
 
         impl Extern {
+            /// The handle, if it is of this kind.
             pub fn $into(self) -> Option<$case> {
                 if let Extern::$case(handle) = self { Some(handle) } else { None }
             }
@@ -48,6 +55,7 @@ extern_cases! {
 }
 
 impl Extern {
+    /// The type, with the current size of a table or memory as its minimum.
     #[track_caller]
     pub fn ty(&self, store: &impl AsStore) -> ExternType {
         match self {
@@ -76,8 +84,7 @@ pub(crate) struct InstanceState {
     pub tables: Vec<usize>,
     pub memories: Vec<usize>,
     pub globals: Vec<usize>,
-    /// The references of each element segment. A dropped segment is empty.
-    pub elements: Vec<Vec<usize>>,
+    pub dropped_elements: Vec<bool>,
     /// Where each data segment lies in the module's bytes. A dropped segment is empty or missing.
     pub data: Vec<Range<usize>>,
 }
@@ -85,6 +92,13 @@ pub(crate) struct InstanceState {
 impl InstanceState {
     pub fn function_reference(&self, index: u32) -> usize {
         self.context.address() + self.module.layout().function_record(index) as usize
+    }
+
+    /// `globals` are the store's. The value is the same at any time, since only constants can be named.
+    pub fn evaluate(&self, globals: &[GlobalCell], expr: &ConstExpr) -> u128 {
+        let global = |index: u32| Some(globals[*self.globals.get(index as usize)?].bits());
+        let function = |index| Some(self.function_reference(index) as u128);
+        expr.evaluate(global, function).expect("a valid expression uses only earlier globals")
     }
 
     pub fn export(&self, store: &StoreCore, name: &str) -> Option<Extern> {
@@ -110,9 +124,10 @@ impl Instance {
     /// Instantiates a module with its imports given in order, and runs its start function.
     /// A [`Linker`](crate::Linker) finds the imports by name.
     pub fn new(store: &mut impl AsStore, module: &Module, imports: &[Extern]) -> Result<Instance> {
-        crate::instantiate::instantiate(store, module, imports)
+        instantiate(store, module, &imports.iter().map(|&item| Given::Extern(item)).collect::<Vec<_>>())
     }
 
+    /// The export of this name, if there is one.
     #[track_caller]
     pub fn get_export(&self, store: &impl AsStore, name: &str) -> Option<Extern> {
         let store = core(store);

@@ -2,21 +2,27 @@
 
 use crate::context::{FuncRecord, SharedBytes};
 use crate::global::GlobalCell;
+use crate::host::{HostContext, HostFunc};
 use crate::instance::InstanceState;
 use crate::memory::LinearMemory;
 use crate::store::{StoreCore, append, core, core_mut};
 use crate::table::TableState;
-use crate::{AsStore, Error, Extern, ExternType, Func, Instance, LinkError, Module, Result, TrapCode, host, libcalls};
+use crate::{AsStore, Error, Extern, ExternType, Func, Instance, LinkError, Module, Result, TrapCode, libcalls};
 use laneway_wasm::layout::{Libcall, global_is_indirect};
-use laneway_wasm::{ConstExpr, ElementItems, Import, SegmentMode};
+use laneway_wasm::{ElementItems, ExternKind, Import, SegmentMode};
 
-pub(crate) fn instantiate(store: &mut impl AsStore, module: &Module, imports: &[Extern]) -> Result<Instance> {
+/// What is given for an import.
+pub(crate) enum Given<'a, T> {
+    Extern(Extern),
+    Host(&'a HostFunc<T>),
+}
+
+pub(crate) fn instantiate<S: AsStore>(store: &mut S, module: &Module, imports: &[Given<S::Data>]) -> Result<Instance> {
     module.check_runnable()?;
     check_imports(store, module, imports)?;
     // From here the instance stays in the store even if a later step traps, since tables may refer to its functions.
     let index = allocate(core_mut(store), module, imports)?;
-    copy_active_elements(core_mut(store), module, index)?;
-    initialise_memories(core_mut(store), module, index)?;
+    copy_segments(core_mut(store), module, index)?;
     if let Some(start) = module.info().start {
         let record = core(store).instances[index].function_reference(start);
         Func(core(store).handle(record)).call(store, &[], &mut [])?;
@@ -34,16 +40,22 @@ pub(crate) fn link_error(module: &Module, import: &Import, found: Option<ExternT
     }))
 }
 
-fn check_imports(store: &impl AsStore, module: &Module, imports: &[Extern]) -> Result<()> {
+fn check_imports<S: AsStore>(store: &S, module: &Module, imports: &[Given<S::Data>]) -> Result<()> {
     let info = module.info();
     if imports.len() > info.imports.len() {
         let (wanted, given) = (info.imports.len(), imports.len());
         return Err(Error::Usage(format!("the module has {wanted} imports, but {given} were given")));
     }
     for (position, import) in info.imports.iter().enumerate() {
-        let given = imports.get(position).ok_or_else(|| link_error(module, import, None))?;
-        core(store).resolve(given.handle())?;
-        let found = given.ty(store);
+        let found = match imports.get(position).ok_or_else(|| link_error(module, import, None))? {
+            Given::Host(func)
+                if import.kind == ExternKind::Func && module.signature_id(import.index) == func.code.signature.id =>
+            {
+                continue;
+            }
+            Given::Host(func) => ExternType::Func(func.code.signature.ty.clone()),
+            Given::Extern(item) => core(store).resolve(item.handle()).map(|_| item.ty(store))?,
+        };
         if !found.matches(&info.extern_type(import.kind, import.index)) {
             return Err(link_error(module, import, Some(found)));
         }
@@ -52,39 +64,48 @@ fn check_imports(store: &impl AsStore, module: &Module, imports: &[Extern]) -> R
 }
 
 /// Adds the instance, with all that it defines, to the store and gives its index.
-fn allocate(store: &mut StoreCore, module: &Module, imports: &[Extern]) -> Result<usize> {
+fn allocate<T>(store: &mut StoreCore, module: &Module, imports: &[Given<T>]) -> Result<usize> {
     let (info, layout) = (module.info(), module.layout());
     let index = store.instances.len();
     let mut state = InstanceState {
         module: module.clone(),
-        context: SharedBytes::new(layout.size() as usize),
+        // SAFETY: this function writes every field of the layout, and reads none before that.
+        context: unsafe { SharedBytes::unwritten(layout.size() as usize) },
         tables: Vec::new(),
         memories: Vec::new(),
         globals: Vec::new(),
-        elements: Vec::new(),
-        data: info.data.iter().map(|segment| segment.bytes.clone()).collect(),
+        dropped_elements: vec![false; info.elements.len()],
+        data: Vec::new(),
     };
+    let (mut host_records, mut host_code) = (Vec::with_capacity(imports.len()), Vec::with_capacity(imports.len()));
     for (import, given) in info.imports.iter().zip(imports) {
+        let mut import_host_code = |code| {
+            host_records.push(layout.function_record(import.index));
+            host_code.push(std::sync::Arc::clone(code));
+        };
         match *given {
-            Extern::Func(func) => {
-                let record = host::record_for_import(store, func, index)?;
-                state.context.write(layout.function_record(import.index), record);
-            }
-            Extern::Table(table) => state.tables.push(store.resolve(table.0)?),
-            Extern::Memory(memory) => state.memories.push(store.resolve(memory.0)?),
-            Extern::Global(global) => state.globals.push(store.resolve(global.0)?),
+            Given::Host(func) => import_host_code(&func.code),
+            Given::Extern(Extern::Func(func)) => match func.host_code(store)? {
+                Some(code) => import_host_code(code),
+                None => state.context.write(layout.function_record(import.index), func.record(store)?),
+            },
+            Given::Extern(Extern::Table(table)) => state.tables.push(store.resolve(table.0)?),
+            Given::Extern(Extern::Memory(memory)) => state.memories.push(store.resolve(memory.0)?),
+            Given::Extern(Extern::Global(global)) => state.globals.push(store.resolve(global.0)?),
         }
     }
 
-    let tables = info.tables[state.tables.len()..].iter().map(|&ty| TableState::new(ty, 0, store.engine.limits()));
-    let memories = info.memories[state.memories.len()..].iter().map(|&ty| LinearMemory::new(ty, store.engine.limits()));
+    let tables = info.tables[state.tables.len()..].iter().map(|&ty| TableState::new(ty, 0, &store.engine.limits));
+    let memories = info.memories[state.memories.len()..].iter().map(|&ty| LinearMemory::new(ty, &store.engine.limits));
     let (tables, memories) = (tables.collect::<Result<Vec<_>>>()?, memories.collect::<Result<Vec<_>>>()?);
     // Nothing below can fail, so nothing in the store is left pointing into a context that is not.
     state.tables.extend(tables.into_iter().map(|table| append(&mut store.tables, table)));
     state.memories.extend(memories.into_iter().map(|memory| append(&mut store.memories, memory)));
     define_globals(store, &mut state);
     fill_context(store, &state, index);
-    state.elements = info.elements.iter().map(|segment| references(store, &state, &segment.items)).collect();
+    for (offset, context) in host_records.into_iter().zip(HostContext::add_all(store, host_code, index)) {
+        state.context.write(offset, context.record);
+    }
     store.instances.push(state);
     Ok(index)
 }
@@ -103,7 +124,7 @@ fn define_globals(store: &mut StoreCore, state: &mut InstanceState) {
         match index.checked_sub(info.imported_globals()) {
             None => cell.set_bits(store.globals[state.globals[index as usize]].bits()),
             Some(defined) => {
-                cell.set_bits(evaluate(store, state, &info.global_values[defined as usize]));
+                cell.set_bits(state.evaluate(&store.globals, &info.global_values[defined as usize]));
                 state.globals.push(append(&mut store.globals, cell));
             }
         }
@@ -118,57 +139,52 @@ fn fill_context(store: &mut StoreCore, state: &InstanceState, instance: usize) {
         context.write(layout.table_record_address(index), store.tables[table].record_address());
     }
     for libcall in Libcall::ALL {
-        context.write(layout.libcall(libcall), libcalls::address(libcall, store.engine.limits().timeout.is_some()));
+        context.write(layout.libcall(libcall), libcalls::address(libcall, store.engine.limits.timeout.is_some()));
     }
-    let signatures: Vec<u32> = info.types.iter().map(|ty| store.signatures.intern(ty)).collect();
-    for (index, &signature) in (0..).zip(&signatures) {
-        context.write(layout.signature(index), signature);
-    }
-    for (index, code) in (info.imported_functions()..).zip(state.module.code().function_addresses()) {
-        let signature = signatures[info.functions[index as usize] as usize];
-        context.write(layout.function_record(index), FuncRecord { code, context: context.address(), signature });
-    }
-}
-
-fn evaluate(store: &StoreCore, state: &InstanceState, expr: &ConstExpr) -> u128 {
-    let global = |index: u32| Some(store.globals[*state.globals.get(index as usize)?].bits());
-    let function = |index| Some(state.function_reference(index) as u128);
-    expr.evaluate(global, function).expect("a valid expression uses only earlier globals")
-}
-
-fn references(store: &StoreCore, state: &InstanceState, items: &ElementItems) -> Vec<usize> {
-    match items {
-        ElementItems::Functions(functions) => functions.iter().map(|&index| state.function_reference(index)).collect(),
-        ElementItems::Expressions(exprs) => exprs.iter().map(|expr| evaluate(store, state, expr) as usize).collect(),
+    let (template, address) = (state.module.template(), context.address());
+    context.write_all(layout.signature(0), template.type_ids.iter().copied());
+    if let Some(&first) = layout.recorded_functions().get(info.imported_functions() as usize) {
+        let records =
+            template.records.iter().map(|&(code, signature)| FuncRecord { code, context: address, signature });
+        context.write_all(layout.function_record(first), records);
     }
 }
 
-/// Segments before one that is out of bounds keep their effect.
-fn copy_active_elements(store: &mut StoreCore, module: &Module, instance: usize) -> Result<()> {
-    for (index, segment) in (0..).zip(&module.info().elements) {
+/// Segments before one that is out of bounds keep their effect, and those after it are not dropped.
+fn copy_segments(store: &mut StoreCore, module: &Module, instance: usize) -> Result<()> {
+    let elements_copied = copy_active_elements(store, module, instance);
+    let (state, segments) = (&mut store.instances[instance], &module.info().data);
+    if elements_copied.is_ok()
+        && let Some(image) = module.image_for_new_instance()
+    {
+        return image.map_into(store.memories[state.memories[0]].bytes_mut());
+    }
+    state.data = segments.iter().map(|segment| segment.bytes.clone()).collect();
+    elements_copied?;
+    for (index, segment) in (0..).zip(segments) {
         if let SegmentMode::Active { target, offset } = &segment.mode {
-            let state = &store.instances[instance];
-            let (to, length) = (evaluate(store, state, offset) as u32, state.elements[index as usize].len() as u32);
-            store.table_init(instance, *target, index, to, 0, length).ok_or(TrapCode::TableOutOfBounds)?;
-        }
-        if !matches!(segment.mode, SegmentMode::Passive) {
-            store.elem_drop(instance, index);
+            let (to, length) = (store.instances[instance].evaluate(&store.globals, offset), segment.bytes.len());
+            store
+                .memory_init(instance, *target, index, to as u32, 0, length as u32)
+                .ok_or(TrapCode::MemoryOutOfBounds)?;
+            store.data_drop(instance, index);
         }
     }
     Ok(())
 }
 
-fn initialise_memories(store: &mut StoreCore, module: &Module, instance: usize) -> Result<()> {
-    if let Some(image) = module.image_for_new_instance() {
-        let state = &mut store.instances[instance];
-        state.data = Vec::new();
-        return image.map_into(store.memories[state.memories[0]].bytes_mut());
-    }
-    for (index, segment) in (0..).zip(&module.info().data) {
+fn copy_active_elements(store: &mut StoreCore, module: &Module, instance: usize) -> Result<()> {
+    for (index, segment) in (0..).zip(&module.info().elements) {
         if let SegmentMode::Active { target, offset } = &segment.mode {
-            let (to, length) = (evaluate(store, &store.instances[instance], offset) as u32, segment.bytes.len() as u32);
-            store.memory_init(instance, *target, index, to, 0, length).ok_or(TrapCode::MemoryOutOfBounds)?;
-            store.data_drop(instance, index);
+            let to = store.instances[instance].evaluate(&store.globals, offset) as u32;
+            let length = match &segment.items {
+                ElementItems::Functions(items) => items.len(),
+                ElementItems::Expressions(items) => items.len(),
+            };
+            store.table_init(instance, *target, index, to, 0, length as u32).ok_or(TrapCode::TableOutOfBounds)?;
+        }
+        if !matches!(segment.mode, SegmentMode::Passive) {
+            store.elem_drop(instance, index);
         }
     }
     Ok(())

@@ -25,13 +25,30 @@
 //!
 //! The first call into a guest installs handlers for `SIGSEGV`, `SIGBUS` and `SIGILL`. They pass on every signal that
 //! is not a guest's trap to the handler that was there before; a handler installed later must do the same. Each memory
-//! reserves 8 GiB of address space.
+//! reserves 8 GiB of address space on a 64-bit host.
+//!
+//! Without the default feature `compiler`, modules come only from artefacts: see [`Module::deserialize`]. WASI is in
+//! the crate `laneway-wasi`.
+//!
+//! A store cannot be used while its memory is borrowed, so no guest changes bytes that the host is reading:
+//!
+//! ```compile_fail,E0502
+//! # fn borrow(store: &mut laneway::Store<()>, memory: laneway::Memory) {
+//! let bytes = memory.data(store);
+//! memory.grow(store, 1);
+//! println!("{}", bytes[0]);
+//! # }
+//! ```
+
+#![warn(missing_docs)]
 
 mod artefact;
 mod bytes;
 mod call;
 mod code;
+#[cfg(feature = "compiler")]
 mod compile;
+mod config;
 mod context;
 mod data_image;
 mod engine;
@@ -46,17 +63,22 @@ mod linker;
 mod memory;
 mod module;
 mod os;
+mod passing;
+mod perf_map;
 mod reservation;
 mod signature;
 mod store;
 mod table;
+mod template;
 mod trap;
 mod typed;
 mod value;
 
 pub use call::is_out_of_time;
+#[cfg(feature = "compiler")]
 pub use compile::Progress;
-pub use engine::{Config, Engine};
+pub use config::Config;
+pub use engine::Engine;
 pub use error::{Error, LinkError, Result};
 pub use func::Func;
 pub use global::Global;

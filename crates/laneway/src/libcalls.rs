@@ -3,6 +3,7 @@
 use crate::call::Activation;
 use crate::context::Header;
 use crate::store::StoreCore;
+use laneway_wasm::ElementItems;
 use laneway_wasm::layout::Libcall;
 use std::ops::Range;
 
@@ -72,12 +73,24 @@ impl StoreCore {
         length: u32,
     ) -> Option<()> {
         let state = &self.instances[instance];
-        let target = self.tables[state.tables[table as usize]].elements_mut();
-        copy(target, to, &state.elements[segment as usize], from, length)
+        let target = self.tables[state.tables[table as usize]].elements_mut().get_mut(span(to, length)?)?;
+        match &state.module.info().elements[segment as usize].items {
+            _ if state.dropped_elements[segment as usize] => return (from == 0 && length == 0).then_some(()),
+            ElementItems::Functions(_) => {
+                let (context, offsets) = (state.context.address(), &state.module.template().elements[segment as usize]);
+                let pairs = target.iter_mut().zip(offsets.get(span(from, length)?)?);
+                pairs.for_each(|(element, &offset)| *element = context + offset as usize);
+            }
+            ElementItems::Expressions(items) => {
+                let pairs = target.iter_mut().zip(items.get(span(from, length)?)?);
+                pairs.for_each(|(element, item)| *element = state.evaluate(&self.globals, item) as usize);
+            }
+        }
+        Some(())
     }
 
     pub(crate) fn elem_drop(&mut self, instance: usize, segment: u32) {
-        self.instances[instance].elements[segment as usize] = Vec::new();
+        self.instances[instance].dropped_elements[segment as usize] = true;
     }
 }
 

@@ -1,16 +1,15 @@
 //! Finds a module's imports by name.
 
 use crate::host::HostFunc;
-use crate::instantiate::link_error;
-use crate::store::inner_mut;
+use crate::instantiate::{Given, instantiate, link_error};
 use crate::{AsStore, Caller, Extern, FuncType, Instance, IntoFunc, Module, Result, Val};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// Definitions by module and name. A later definition replaces an earlier one of the same name.
 ///
 /// Functions given to [`func_new`](Self::func_new) and [`func_wrap`](Self::func_wrap) serve any number of stores.
 pub struct Linker<T> {
-    modules: HashMap<Box<str>, HashMap<Box<str>, Definition<T>>>,
+    modules: FxHashMap<Box<str>, FxHashMap<Box<str>, Definition<T>>>,
 }
 
 enum Definition<T> {
@@ -20,11 +19,12 @@ enum Definition<T> {
 
 impl<T> Default for Linker<T> {
     fn default() -> Self {
-        Linker { modules: HashMap::new() }
+        Linker { modules: FxHashMap::default() }
     }
 }
 
 impl<T: 'static> Linker<T> {
+    /// A linker with no definitions.
     pub fn new() -> Self {
         Linker::default()
     }
@@ -34,6 +34,7 @@ impl<T: 'static> Linker<T> {
         self
     }
 
+    /// Defines a function, table, memory or global of one store.
     pub fn define(&mut self, module: &str, name: &str, item: impl Into<Extern>) -> &mut Self {
         self.insert(module, name, Definition::Extern(item.into()))
     }
@@ -72,12 +73,12 @@ impl<T: 'static> Linker<T> {
     pub fn instantiate(&self, store: &mut impl AsStore<Data = T>, module: &Module) -> Result<Instance> {
         let resolve = module.info().imports.iter().map(|import| {
             match self.modules.get(&import.module).and_then(|names| names.get(&import.name)) {
-                Some(Definition::Extern(item)) => Ok(*item),
-                Some(Definition::Host(func)) => Ok(func.clone().add_to(inner_mut(store)).into()),
+                Some(Definition::Extern(item)) => Ok(Given::Extern(*item)),
+                Some(Definition::Host(func)) => Ok(Given::Host(func)),
                 None => Err(link_error(module, import, None)),
             }
         });
         let imports = resolve.collect::<Result<Vec<_>>>()?;
-        Instance::new(store, module, &imports)
+        instantiate(store, module, &imports)
     }
 }

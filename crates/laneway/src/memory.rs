@@ -1,11 +1,11 @@
 //! Linear memories, bounds-checked by guard pages.
 
+use crate::config::Limits;
 use crate::context::{Header, SharedBytes};
-use crate::engine::Limits;
 use crate::instance::InstanceState;
 use crate::reservation::{MAX_ROOM, Reservation};
 use crate::store::{Handle, StoreCore, append, core, core_mut, inner_mut};
-use crate::{AsStore, Error, MemoryType, Result};
+use crate::{AsStore, Error, MemoryType, Result, TrapCode};
 use laneway_wasm::PAGE_SIZE;
 
 const MAX_PAGES: u32 = 1 << 16;
@@ -127,9 +127,10 @@ impl StoreCore {
 pub struct Memory(pub(crate) Handle);
 
 impl Memory {
+    /// A memory of zeros, for a module to import.
     pub fn new(store: &mut impl AsStore, ty: MemoryType) -> Result<Memory> {
         let store = core_mut(store);
-        let index = append(&mut store.memories, LinearMemory::new(ty, store.engine.limits())?);
+        let index = append(&mut store.memories, LinearMemory::new(ty, &store.engine.limits)?);
         Ok(Memory(store.handle(index)))
     }
 
@@ -150,11 +151,13 @@ impl Memory {
         self.state(core(store)).pages
     }
 
+    /// The memory's bytes.
     #[track_caller]
     pub fn data<'a>(&self, store: &'a impl AsStore) -> &'a [u8] {
         self.state(core(store)).bytes()
     }
 
+    /// The memory's bytes, to change.
     #[track_caller]
     pub fn data_mut<'a>(&self, store: &'a mut impl AsStore) -> &'a mut [u8] {
         self.data_and_store_mut(store).0
@@ -166,6 +169,22 @@ impl Memory {
         let store = inner_mut(store);
         let index = store.core.expect(self.0);
         (store.core.memories[index].bytes_mut(), &mut store.data)
+    }
+
+    /// Fills `buffer` with the bytes at `address`. Out of bounds, gives the trap that a guest would get.
+    pub fn read(&self, store: &impl AsStore, address: usize, buffer: &mut [u8]) -> Result<()> {
+        core(store).resolve(self.0)?;
+        let source = self.data(store).get(address..).and_then(|rest| rest.get(..buffer.len()));
+        buffer.copy_from_slice(source.ok_or(TrapCode::MemoryOutOfBounds)?);
+        Ok(())
+    }
+
+    /// Copies `bytes` to `address`. Out of bounds, writes nothing and gives the trap that a guest would get.
+    pub fn write(&self, store: &mut impl AsStore, address: usize, bytes: &[u8]) -> Result<()> {
+        core(store).resolve(self.0)?;
+        let target = self.data_mut(store).get_mut(address..).and_then(|rest| rest.get_mut(..bytes.len()));
+        target.ok_or(TrapCode::MemoryOutOfBounds)?.copy_from_slice(bytes);
+        Ok(())
     }
 
     /// Adds `pages` zeroed pages and gives the earlier size in pages.

@@ -1,14 +1,12 @@
 //! Compiled modules.
 
-use crate::bytes::{Bytes, Pairs};
-use crate::code::{Code, CodeInfo};
+use crate::bytes::Bytes;
+use crate::code::Code;
 use crate::data_image::{DataImage, ImageFile, SharedImage};
-use crate::error::printable;
-use crate::{Engine, Error, ExternType, Progress, Result, artefact, compile, engine};
-use laneway_codegen::{Image, Target};
+use crate::template::Template;
+use crate::{Engine, Error, ExternType, Result, artefact, engine, perf_map};
 use laneway_wasm::layout::Layout;
 use laneway_wasm::{Export, ModuleInfo};
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::fs::File;
@@ -24,57 +22,27 @@ struct Compiled {
     info: ModuleInfo,
     layout: Layout,
     code: Code,
+    /// `None` if this CPU cannot run the code.
+    template: Option<Template>,
     data: SharedImage,
     export_positions: HashMap<Box<str>, usize>,
 }
 
 impl Module {
-    /// Validates and compiles a module in the binary or the text format.
-    pub fn new(engine: &Engine, bytes: impl AsRef<[u8]>) -> Result<Module> {
-        Module::new_with_progress(engine, bytes, |_| {})
-    }
-
-    /// As [`Module::new`]. The compiling threads call `report` after each function, so reports may cross.
-    pub fn new_with_progress(
+    pub(crate) fn assemble(
         engine: &Engine,
-        bytes: impl AsRef<[u8]>,
-        report: impl Fn(Progress) + Sync,
+        wasm: Bytes,
+        info: ModuleInfo,
+        code: Code,
+        data: SharedImage,
     ) -> Result<Module> {
-        Module::compile(engine, to_binary(bytes.as_ref())?, &report)
-    }
-
-    /// Validates and compiles a module in the binary format.
-    pub fn from_binary(engine: &Engine, wasm: &[u8]) -> Result<Module> {
-        Module::compile(engine, wasm.into(), &|_| {})
-    }
-
-    pub(crate) fn compile(engine: &Engine, wasm: Cow<'_, [u8]>, report: &(dyn Fn(Progress) + Sync)) -> Result<Module> {
-        let target = engine.target();
-        let (info, image) = engine.in_pool(|| {
-            let module = laneway_wasm::validate(&wasm)?;
-            let image = compile::compile(&module, &layout_for(module.info(), target), target, report)?;
-            Ok::<_, Error>((module.into_info(), image))
-        })?;
-        let Image { bytes, code_len, functions, frames } = image;
-        let functions = Pairs::new(functions.into_iter().map(|function| [function.start, function.end]));
-        let frames = Pairs::new(frames.into_iter().map(|row| [row.offset, row.depth]));
-        let code = Code::map(&bytes, CodeInfo { target, code_len, functions, frames })?;
-        drop(bytes);
-        Ok(Module::assemble(Bytes::Owned(wasm.into_owned()), info, code, SharedImage::default()))
-    }
-
-    /// One line of text for each vector loop of a module: how `engine` widens it, or why it does not. For people to
-    /// read; the wording may change.
-    pub fn remarks(engine: &Engine, bytes: impl AsRef<[u8]>) -> Result<Vec<String>> {
-        let wasm = to_binary(bytes.as_ref())?;
-        let module = engine.in_pool(|| laneway_wasm::validate(&wasm))?;
-        compile::remarks(&module, &layout_for(module.info(), engine.target()), engine.target())
-    }
-
-    pub(crate) fn assemble(wasm: Bytes, info: ModuleInfo, code: Code, data: SharedImage) -> Module {
+        if engine.perf_map {
+            perf_map::add(&info, &code).map_err(Error::cannot("write the map for perf"))?;
+        }
         let export_positions = info.exports.iter().map(|export| export.name.clone()).zip(0..).collect();
-        let layout = layout_for(&info, code.info.target);
-        Module(Arc::new(Compiled { wasm, info, layout, code, data, export_positions }))
+        let layout = Layout::new(&info, code.info.target.pointer_type());
+        let template = engine::check_host(code.info.target).is_ok().then(|| Template::new(&info, &layout, &code));
+        Ok(Module(Arc::new(Compiled { wasm, info, layout, code, template, data, export_positions })))
     }
 
     /// The module as an artefact: an ELF file that holds its machine code and the wasm that this came from.
@@ -89,32 +57,19 @@ impl Module {
         artefact::write(self, &mut writer)
     }
 
-    /// Whether `bytes` are for [`Module::deserialize`] rather than [`Module::new`]: whether they start as an ELF file.
+    /// Whether `bytes` are for [`Module::deserialize`] rather than for compiling: whether they start as an ELF file.
     pub fn is_artefact(bytes: &[u8]) -> bool {
         bytes.starts_with(&object::elf::ELFMAG)
     }
 
     /// Loads an artefact without compiling. If it comes from another build, or this CPU cannot run its code, the
-    /// wasm that it carries is compiled with `engine` instead.
+    /// wasm that it carries is compiled with `engine` instead. Without the `compiler` feature that is an error.
     ///
     /// # Safety
     /// An artefact's machine code runs unchecked, so it must be trusted like an executable. Accidental damage and
     /// foreign files are refused; forgery is not detected.
     pub unsafe fn deserialize(engine: &Engine, bytes: impl AsRef<[u8]>) -> Result<Module> {
-        // SAFETY: the caller's promise is the same.
-        unsafe { Module::deserialize_with_progress(engine, bytes, |_| {}) }
-    }
-
-    /// As [`Module::deserialize`]. `report` is called as by [`Module::new_with_progress`] if the wasm is compiled.
-    ///
-    /// # Safety
-    /// As for [`Module::deserialize`].
-    pub unsafe fn deserialize_with_progress(
-        engine: &Engine,
-        bytes: impl AsRef<[u8]>,
-        report: impl Fn(Progress) + Sync,
-    ) -> Result<Module> {
-        artefact::copy(engine, bytes.as_ref(), &report)
+        artefact::copy(engine, bytes.as_ref())
     }
 
     /// As [`Module::deserialize`], but maps the file's code and data, so that only the pages in use are ever read.
@@ -133,6 +88,7 @@ impl Module {
         self.0.code.info.target.to_string()
     }
 
+    /// The imports, in the order that [`Instance::new`](crate::Instance::new) takes them.
     pub fn imports(&self) -> impl ExactSizeIterator<Item = ImportType<'_>> {
         let info = self.info();
         info.imports.iter().map(|import| ImportType {
@@ -142,6 +98,7 @@ impl Module {
         })
     }
 
+    /// The exports, in the module's order.
     pub fn exports(&self) -> impl ExactSizeIterator<Item = ExportType<'_>> {
         let info = self.info();
         let exports = info.exports.iter();
@@ -158,7 +115,15 @@ impl Module {
     }
 
     pub(crate) fn check_runnable(&self) -> Result<()> {
-        engine::check_host(self.0.code.info.target)
+        if self.0.template.is_some() { Ok(()) } else { engine::check_host(self.0.code.info.target) }
+    }
+
+    pub(crate) fn template(&self) -> &Template {
+        self.0.template.as_ref().expect("only a module that can run is instantiated")
+    }
+
+    pub(crate) fn signature_id(&self, function: u32) -> u32 {
+        self.template().type_ids[self.info().functions[function as usize] as usize]
     }
 
     pub(crate) fn wasm(&self) -> &[u8] {
@@ -169,7 +134,7 @@ impl Module {
         Ok(match self.0.wasm {
             Bytes::Owned(_) => DataImage::of(self.info(), self.wasm()),
             // Loading may have passed over the segments.
-            Bytes::Mapped(..) => DataImage::of(&ModuleInfo::parse(self.wasm())?, self.wasm()),
+            Bytes::Mapped(..) => DataImage::of(&ModuleInfo::parse_again(self.wasm(), true)?, self.wasm()),
         })
     }
 
@@ -197,29 +162,6 @@ impl fmt::Debug for Module {
     }
 }
 
-fn layout_for(info: &ModuleInfo, target: Target) -> Layout {
-    Layout::new(info, target.pointer_type())
-}
-
-fn to_binary(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
-    let invalid = |message: &str| Err(Error::Invalid(message.into()));
-    match bytes {
-        [] => invalid("it is empty"),
-        // No text starts so, and the binary reader says best what is wrong with the rest.
-        [0, ..] => Ok(bytes.into()),
-        _ if Module::is_artefact(bytes) => invalid("it is an ELF file, not WebAssembly"),
-        _ => {
-            let Ok(text) = str::from_utf8(bytes) else {
-                return invalid("it is neither a WebAssembly binary nor UTF-8 text");
-            };
-            match wat::parse_str(text.strip_prefix('\u{feff}').unwrap_or(text)) {
-                Ok(wasm) => Ok(wasm.into()),
-                Err(error) => invalid(&error.to_string().lines().map(printable).collect::<Vec<_>>().join("\n")),
-            }
-        }
-    }
-}
-
 /// An import of a module.
 #[derive(Debug, Clone)]
 pub struct ImportType<'a> {
@@ -229,14 +171,17 @@ pub struct ImportType<'a> {
 }
 
 impl<'a> ImportType<'a> {
+    /// The first of its two names.
     pub fn module(&self) -> &'a str {
         self.module
     }
 
+    /// The second of its two names.
     pub fn name(&self) -> &'a str {
         self.name
     }
 
+    /// The type that is asked for.
     pub fn ty(&self) -> &ExternType {
         &self.ty
     }
@@ -250,10 +195,12 @@ pub struct ExportType<'a> {
 }
 
 impl<'a> ExportType<'a> {
+    /// The name that it is exported under.
     pub fn name(&self) -> &'a str {
         self.name
     }
 
+    /// The type as the module declares it.
     pub fn ty(&self) -> &ExternType {
         &self.ty
     }

@@ -1,94 +1,73 @@
-//! Function types as a store knows them: each has an id, and a place for each argument and result.
+//! Function types as compiled code knows them: each has an id, and a place for each argument and result.
+//!
+//! Ids are the same throughout the process, so that a module knows its own before it is instantiated.
 
-use crate::os::{self, Registers};
-use crate::store::StoreCore;
-use crate::{FuncType, Result, Val, ValType};
-use laneway_codegen::abi::{OVERFLOW_CELL_BYTES, Place};
-use laneway_codegen::ir::Type;
+use crate::passing::next_place;
+use crate::{FuncType, ValType, os};
+use laneway_codegen::abi::Place;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 
-/// The most parameters, and the most results, that validation allows a function.
-pub(crate) const OVERFLOW_CELLS: usize = 1000;
-
-const POINTER: Type = if usize::BITS == 64 { Type::I64 } else { Type::I32 };
-
+/// While it lives, no other type has its id, and its type has no other signature.
 pub(crate) struct Signature {
+    pub id: u32,
     pub ty: FuncType,
     pub params: Box<[Place]>,
     pub results: Box<[Place]>,
 }
 
+#[derive(Default)]
+struct Registry {
+    by_type: HashMap<FuncType, Weak<Signature>>,
+    free_ids: Vec<u32>,
+    next_id: u32,
+}
+
+fn registry() -> MutexGuard<'static, Registry> {
+    static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(Mutex::default);
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn places(types: &[ValType]) -> Box<[Place]> {
     let mut places = os::PLACES;
-    types.iter().map(|&ty| places.next(laneway_wasm::ir_type(ty, POINTER))).collect()
+    types.iter().map(|&ty| next_place(&mut places, ty)).collect()
 }
 
-#[derive(Default)]
-pub(crate) struct Signatures {
-    by_id: Vec<Arc<Signature>>,
-    ids: HashMap<FuncType, u32>,
-}
-
-impl Signatures {
-    pub fn intern(&mut self, ty: &FuncType) -> u32 {
-        *self.ids.entry(ty.clone()).or_insert_with(|| {
-            let signature = Signature { ty: ty.clone(), params: places(ty.params()), results: places(ty.results()) };
-            self.by_id.push(Arc::new(signature));
-            self.by_id.len() as u32 - 1
-        })
-    }
-
-    pub fn get(&self, id: u32) -> &Arc<Signature> {
-        &self.by_id[id as usize]
+impl Signature {
+    pub fn of(ty: &FuncType) -> Arc<Signature> {
+        let mut registry = registry();
+        if let Some(known) = registry.by_type.get(ty).and_then(Weak::upgrade) {
+            return known;
+        }
+        let id = registry.free_ids.pop().unwrap_or_else(|| {
+            registry.next_id = registry.next_id.checked_add(1).expect("so many signatures do not fit in memory");
+            registry.next_id
+        });
+        let (params, results) = (places(ty.params()), places(ty.results()));
+        let signature = Arc::new(Signature { id, ty: ty.clone(), params, results });
+        registry.by_type.insert(ty.clone(), Arc::downgrade(&signature));
+        signature
     }
 }
 
-impl StoreCore {
-    /// What is in a place. The bits beyond the value's own mean nothing.
-    #[inline]
-    pub(crate) fn read_bits(&self, registers: &Registers, place: Place) -> u128 {
-        match place {
-            Place::Int(index) => registers.integers[usize::from(index)] as u128,
-            Place::Vector(index) => registers.vectors[usize::from(index)],
-            Place::Overflow(cell) => self.overflow_area.cell(cell as usize),
-            Place::Pair(halves) => {
-                let [low, high] = halves.map(|half| self.read_bits(registers, half.into()) as u32);
-                u128::from(high) << 32 | u128::from(low)
-            }
+impl Drop for Signature {
+    fn drop(&mut self) {
+        let mut registry = registry();
+        registry.free_ids.push(self.id);
+        // Another thread may have given the type a new signature already.
+        if registry.by_type.get(&self.ty).is_some_and(|entry| entry.strong_count() == 0) {
+            registry.by_type.remove(&self.ty);
         }
     }
+}
 
-    #[inline]
-    pub(crate) fn write_bits(&self, registers: &mut Registers, place: Place, bits: u128) {
-        match place {
-            Place::Int(index) => registers.integers[usize::from(index)] = bits as usize,
-            Place::Vector(index) => registers.vectors[usize::from(index)] = bits,
-            Place::Overflow(cell) => self.overflow_area.write(cell * OVERFLOW_CELL_BYTES, bits),
-            Place::Pair([low, high]) => {
-                self.write_bits(registers, low.into(), bits);
-                self.write_bits(registers, high.into(), bits >> 32);
-            }
-        }
-    }
-
-    pub(crate) fn read_values(&self, registers: &Registers, places: &[Place], types: &[ValType], values: &mut [Val]) {
-        for ((&place, &ty), value) in places.iter().zip(types).zip(values) {
-            *value = Val::from_bits(self, ty, self.read_bits(registers, place));
-        }
-    }
-
-    /// Fails if a value is not of its type or belongs to another store.
-    pub(crate) fn write_values(
-        &self,
-        registers: &mut Registers,
-        places: &[Place],
-        types: &[ValType],
-        values: &[Val],
-    ) -> Result<()> {
-        for ((&place, &ty), value) in places.iter().zip(types).zip(values) {
-            self.write_bits(registers, place, value.to_bits(self, ty)?);
-        }
-        Ok(())
-    }
+#[test]
+fn a_type_has_one_id_while_it_is_in_use_and_is_then_forgotten() {
+    let [a, b] = [ValType::I32, ValType::V128].map(|ty| FuncType::new([ty; 77], []));
+    let (first, again, other) = (Signature::of(&a), Signature::of(&a), Signature::of(&b));
+    assert!(first.id == again.id && first.id != other.id);
+    drop(first);
+    assert!(registry().by_type.contains_key(&a));
+    drop(again);
+    assert!(!registry().by_type.contains_key(&a));
 }

@@ -5,12 +5,11 @@ use crate::global::GlobalCell;
 use crate::host::HostContext;
 use crate::instance::InstanceState;
 use crate::memory::LinearMemory;
-use crate::signature::{OVERFLOW_CELLS, Signatures};
+use crate::passing::OVERFLOW_CELLS;
 use crate::table::TableState;
 use crate::{Engine, Error, Result, Val};
 use std::any::Any;
 use std::marker::PhantomData;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Owns instances, their memories, tables and globals, and the embedder's data. It frees them only when dropped.
@@ -32,12 +31,11 @@ pub struct StoreCore {
     pub(crate) id: StoreId,
     pub(crate) engine: Engine,
     pub(crate) overflow_area: SharedBytes,
-    pub(crate) signatures: Signatures,
     pub(crate) instances: Vec<InstanceState>,
     pub(crate) memories: Vec<LinearMemory>,
     pub(crate) tables: Vec<TableState>,
     pub(crate) globals: Vec<GlobalCell>,
-    pub(crate) host_contexts: Vec<Arc<HostContext>>,
+    pub(crate) host_contexts: Vec<Vec<HostContext>>,
     pub(crate) extern_data: Vec<Box<dyn Any + Send + Sync>>,
     /// Lent to untyped host functions for their arguments and results.
     pub(crate) spare_values: Vec<Val>,
@@ -55,6 +53,7 @@ pub(crate) struct Handle {
 }
 
 impl StoreCore {
+    #[inline]
     pub(crate) fn handle(&self, place: usize) -> Handle {
         Handle { store: self.id, place }
     }
@@ -86,6 +85,7 @@ pub(crate) fn append<V>(list: &mut Vec<V>, item: V) -> usize {
 }
 
 impl<T> Store<T> {
+    /// An empty store, whose guests have the limits of `engine`. They may have been compiled by another.
     pub fn new(engine: &Engine, data: T) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let core = StoreCore {
@@ -93,7 +93,6 @@ impl<T> Store<T> {
             engine: engine.clone(),
             // On a 32-bit host, each half of an `i64` takes a cell.
             overflow_area: SharedBytes::new(16 * OVERFLOW_CELLS * (8 / size_of::<usize>())),
-            signatures: Signatures::default(),
             instances: Vec::new(),
             memories: Vec::new(),
             tables: Vec::new(),
@@ -105,18 +104,22 @@ impl<T> Store<T> {
         Store { inner: Box::new(StoreInner { core, data, invariant: PhantomData }) }
     }
 
+    /// The engine that the store was made with.
     pub fn engine(&self) -> &Engine {
         &self.inner.core.engine
     }
 
+    /// The embedder's data.
     pub fn data(&self) -> &T {
         &self.inner.data
     }
 
+    /// The embedder's data, to change.
     pub fn data_mut(&mut self) -> &mut T {
         &mut self.inner.data
     }
 
+    /// Drops all but the embedder's data.
     pub fn into_data(self) -> T {
         self.inner.data
     }

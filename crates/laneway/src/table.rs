@@ -1,7 +1,7 @@
 //! Tables of references.
 
+use crate::config::Limits;
 use crate::context::{SharedBytes, TableRecord};
-use crate::engine::Limits;
 use crate::store::{Handle, append, core, core_mut};
 use crate::{AsStore, Error, RefType, Result, TableType, TrapCode, Val};
 
@@ -68,7 +68,7 @@ impl Table {
     /// A table whose elements all start as `initial`. A table holds at most ten million elements.
     pub fn new(store: &mut impl AsStore, ty: TableType, initial: Val) -> Result<Table> {
         let store = core_mut(store);
-        let table = TableState::new(ty, initial.to_bits(store, ty.element().into())? as usize, store.engine.limits())?;
+        let table = TableState::new(ty, initial.to_bits(store, ty.element().into())? as usize, &store.engine.limits)?;
         let index = append(&mut store.tables, table);
         Ok(Table(store.handle(index)))
     }
@@ -80,6 +80,7 @@ impl Table {
         store.tables[store.expect(self.0)].ty()
     }
 
+    /// The number of elements.
     #[track_caller]
     pub fn size(&self, store: &impl AsStore) -> u32 {
         self.ty(store).minimum()
@@ -93,6 +94,7 @@ impl Table {
         Some(Val::from_bits(store, table.element_type.into(), *table.elements.get(index as usize)? as u128))
     }
 
+    /// Replaces the element at `index`. Out of bounds, gives the trap that a guest would get.
     pub fn set(&self, store: &mut impl AsStore, index: u32, value: Val) -> Result<()> {
         let (table, reference) = self.with_element(store, value)?;
         *table.elements.get_mut(index as usize).ok_or(TrapCode::TableOutOfBounds)? = reference;

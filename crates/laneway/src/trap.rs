@@ -12,19 +12,29 @@ pub(crate) const MAX_FRAMES: usize = 100;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TrapCode {
+    /// The instruction `unreachable` ran, as it does when a Rust guest panics.
     Unreachable,
+    /// An access reached past the end of a memory or a data segment.
     MemoryOutOfBounds,
+    /// An access reached past the end of a table or an element segment.
     TableOutOfBounds,
     /// An indirect call's index is past the end of its table.
     UndefinedElement,
     /// An indirect call's table entry is null.
     UninitializedElement,
+    /// An indirect call found a function of another type.
     BadSignature,
+    /// A quotient or a truncated float does not fit its integer type.
     IntegerOverflow,
+    /// The divisor of a division or a remainder is zero.
     IntegerDivisionByZero,
+    /// A NaN was truncated to an integer.
     BadConversionToInteger,
+    /// An atomic access is not aligned to its size.
     UnalignedAtomic,
+    /// An atomic wait ran, and no memory is shared.
     AtomicWaitOnUnsharedMemory,
+    /// Calls took more than [`Config::max_stack`](crate::Config::max_stack).
     StackOverflow,
     /// The call took longer than [`Config::timeout`](crate::Config::timeout).
     Timeout,
@@ -70,7 +80,7 @@ impl fmt::Display for TrapCode {
     }
 }
 
-/// A guest function that was running when a trap struck.
+/// A guest function that was running when a trap struck. It prints as its name, demangled if it is Rust's.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Frame {
     index: u32,
@@ -98,7 +108,7 @@ impl Frame {
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.name {
-            Some(name) => f.write_str(&printable(name)),
+            Some(name) => f.write_str(&printable(&format!("{:#}", rustc_demangle::demangle(name)))),
             None => write!(f, "<function {}>", self.index),
         }
     }
@@ -112,6 +122,7 @@ pub struct Trap {
 }
 
 impl Trap {
+    /// Why the guest trapped.
     pub fn code(&self) -> TrapCode {
         self.code
     }

@@ -1,13 +1,11 @@
 //! Calls whose types are Rust's: no `Val`s, and no checks at each call.
 
 use crate::host::HostFunc;
-use crate::os::Registers;
-use crate::signature::Signature;
+use crate::os::{PLACES, Registers};
+use crate::passing::next_place;
 use crate::store::{StoreCore, core, inner_mut};
 use crate::{AsStore, Caller, Error, ExternRef, Func, FuncType, Result, ValType, call};
-use laneway_codegen::abi::Place;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 /// A Rust type that stands for a WebAssembly one: `i32`, `u32`, `i64`, `u64`, `f32`, `f64`, `u128` (for `v128`),
 /// `Option<Func>` and `Option<ExternRef>`.
@@ -82,20 +80,22 @@ references! {
 
 pub trait List: Sized + 'static {
     const TYPES: &'static [ValType];
-    fn read(store: &StoreCore, registers: &Registers, places: &[Place]) -> Self;
-    fn write(self, store: &StoreCore, registers: &mut Registers, places: &[Place]) -> Result<()>;
+    fn read(store: &StoreCore, registers: &Registers) -> Self;
+    fn write(self, store: &StoreCore, registers: &mut Registers) -> Result<()>;
 }
 
 impl<A: WasmTy> WasmTyList for A {}
 impl<A: WasmTy> List for A {
     const TYPES: &'static [ValType] = &[A::TYPE];
 
-    fn read(store: &StoreCore, registers: &Registers, places: &[Place]) -> Self {
-        <(A,)>::read(store, registers, places).0
+    #[inline]
+    fn read(store: &StoreCore, registers: &Registers) -> Self {
+        <(A,)>::read(store, registers).0
     }
 
-    fn write(self, store: &StoreCore, registers: &mut Registers, places: &[Place]) -> Result<()> {
-        (self,).write(store, registers, places)
+    #[inline]
+    fn write(self, store: &StoreCore, registers: &mut Registers) -> Result<()> {
+        (self,).write(store, registers)
     }
 }
 
@@ -125,10 +125,10 @@ impl<L: WasmTyList> Outcome for Result<L> {
 fn host_func<T: 'static, Params: WasmTyList, R: HostResult>(
     body: impl Fn(Caller<'_, T>, Params) -> R + Send + Sync + 'static,
 ) -> HostFunc<T> {
-    HostFunc::new(func_type::<Params, R::Values>(), move |mut caller, signature, registers| {
-        let params = Params::read(&caller.store.core, registers, &signature.params);
+    HostFunc::new(func_type::<Params, R::Values>(), move |mut caller, _, registers| {
+        let params = Params::read(&caller.store.core, registers);
         let results = body(caller.reborrow(), params).into_result()?;
-        results.write(&caller.store.core, registers, &signature.results)
+        results.write(&caller.store.core, registers)
     })
 }
 
@@ -141,16 +141,20 @@ macro_rules! tuples {
     ([$($ty:ident $index:tt)*] $($next:ident $next_index:tt $($rest:tt)*)?) => {
         impl<$($ty: WasmTy),*> WasmTyList for ($($ty,)*) {}
 
-        #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple reads and writes nothing")]
+        #[allow(unused_variables, unused_mut, clippy::unused_unit, reason = "the empty tuple reads and writes nothing")]
         impl<$($ty: WasmTy),*> List for ($($ty,)*) {
             const TYPES: &'static [ValType] = &[$($ty::TYPE),*];
 
-            fn read(store: &StoreCore, registers: &Registers, places: &[Place]) -> Self {
-                ($($ty::from_low_bits(store, store.read_bits(registers, places[$index])),)*)
+            #[inline]
+    fn read(store: &StoreCore, registers: &Registers) -> Self {
+                let mut places = PLACES;
+                ($($ty::from_low_bits(store, store.read_bits(registers, next_place(&mut places, $ty::TYPE))),)*)
             }
 
-            fn write(self, store: &StoreCore, registers: &mut Registers, places: &[Place]) -> Result<()> {
-                $(store.write_bits(registers, places[$index], self.$index.into_bits(store)?);)*
+            #[inline]
+    fn write(self, store: &StoreCore, registers: &mut Registers) -> Result<()> {
+                let mut places = PLACES;
+                $(store.write_bits(registers, next_place(&mut places, $ty::TYPE), self.$index.into_bits(store)?);)*
                 Ok(())
             }
         }
@@ -186,41 +190,44 @@ tuples!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 N 13 O 14 P 15
 /// A function whose type has been checked against Rust types.
 pub struct TypedFunc<Params, Results> {
     func: Func,
-    signature: Arc<Signature>,
     types: PhantomData<fn(Params) -> Results>,
 }
 
 impl<Params, Results> Clone for TypedFunc<Params, Results> {
     fn clone(&self) -> Self {
-        TypedFunc { func: self.func, signature: self.signature.clone(), types: PhantomData }
+        *self
     }
 }
 
+impl<Params, Results> Copy for TypedFunc<Params, Results> {}
+
 impl<Params, Results> std::fmt::Debug for TypedFunc<Params, Results> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.signature.ty.fmt(f)
+        f.debug_tuple("TypedFunc").field(&self.func).finish()
     }
 }
 
 impl<Params: WasmTyList, Results: WasmTyList> TypedFunc<Params, Results> {
-    pub(crate) fn new(func: Func, signature: &Arc<Signature>) -> Result<Self> {
-        let found = &signature.ty;
+    pub(crate) fn new(func: Func, found: &FuncType) -> Result<Self> {
         if found.params() != Params::TYPES || found.results() != Results::TYPES {
             let expected = func_type::<Params, Results>();
             return Err(Error::Usage(format!("type mismatch: expected {expected}, found {found}")));
         }
-        Ok(TypedFunc { func, signature: signature.clone(), types: PhantomData })
+        Ok(TypedFunc { func, types: PhantomData })
     }
 
+    /// The same function, untyped.
     pub fn func(&self) -> Func {
         self.func
     }
 
+    /// Calls the function.
+    #[inline]
     pub fn call(&self, store: &mut impl AsStore, params: Params) -> Result<Results> {
         let mut registers = Registers::default();
-        params.write(core(store), &mut registers, &self.signature.params)?;
-        // SAFETY: `new` checked `Params` against the signature, which says where they have been put.
+        params.write(core(store), &mut registers)?;
+        // SAFETY: `new` checked `Params` against the function's type, and they are in its places.
         unsafe { call::invoke(inner_mut(store), self.func, &mut registers)? };
-        Ok(Results::read(core(store), &registers, &self.signature.results))
+        Ok(Results::read(core(store), &registers))
     }
 }

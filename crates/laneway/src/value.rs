@@ -4,17 +4,24 @@ use crate::store::{Handle, StoreCore, append, core, core_mut};
 use crate::typed::Bits;
 use crate::{AsStore, Error, Func, Result, ValType};
 use std::any::Any;
+use std::convert::identity;
 
 /// A WebAssembly value. Floats are held as their bits, so that NaNs keep their payloads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Val {
+    /// An `i32`.
     I32(i32),
+    /// An `i64`.
     I64(i64),
+    /// The bits of an `f32`.
     F32(u32),
+    /// The bits of an `f64`.
     F64(u64),
-    /// Lane 0 is in the least significant bits.
+    /// A `v128`. Lane 0 is in the least significant bits.
     V128(u128),
+    /// A function, or null.
     FuncRef(Option<Func>),
+    /// Host data, or null.
     ExternRef(Option<ExternRef>),
 }
 
@@ -32,6 +39,7 @@ impl Val {
         }
     }
 
+    /// The value's type.
     pub fn ty(&self) -> ValType {
         match self {
             Val::I32(_) => ValType::I32,
@@ -74,28 +82,29 @@ impl Val {
     }
 }
 
-impl From<i32> for Val {
-    fn from(value: i32) -> Val {
-        Val::I32(value)
-    }
+macro_rules! numbers {
+    ($($method:ident: $rust:ty, $case:ident, $into:expr, $from:expr;)*) => {$(
+        impl From<$rust> for Val {
+            fn from(value: $rust) -> Val {
+                Val::$case($into(value))
+            }
+        }
+
+        impl Val {
+            #[doc = concat!("The value, if it is of the type `", stringify!($method), "`.")]
+            pub fn $method(&self) -> Option<$rust> {
+                if let Val::$case(bits) = *self { Some($from(bits)) } else { None }
+            }
+        }
+    )*};
 }
 
-impl From<i64> for Val {
-    fn from(value: i64) -> Val {
-        Val::I64(value)
-    }
-}
-
-impl From<f32> for Val {
-    fn from(value: f32) -> Val {
-        Val::F32(value.to_bits())
-    }
-}
-
-impl From<f64> for Val {
-    fn from(value: f64) -> Val {
-        Val::F64(value.to_bits())
-    }
+numbers! {
+    i32: i32, I32, identity, identity;
+    i64: i64, I64, identity, identity;
+    f32: f32, F32, f32::to_bits, f32::from_bits;
+    f64: f64, F64, f64::to_bits, f64::from_bits;
+    v128: u128, V128, identity, identity;
 }
 
 /// A reference to host data that guests can hold but not look into. The data lives as long as the store.
@@ -103,6 +112,7 @@ impl From<f64> for Val {
 pub struct ExternRef(pub(crate) Handle);
 
 impl ExternRef {
+    /// Moves `data` into the store.
     pub fn new(store: &mut impl AsStore, data: impl Any + Send + Sync) -> ExternRef {
         let store = core_mut(store);
         let index = append(&mut store.extern_data, Box::new(data));
@@ -110,6 +120,7 @@ impl ExternRef {
         ExternRef(store.handle(index + 1))
     }
 
+    /// The data, to downcast.
     #[track_caller]
     pub fn data<'a>(&self, store: &'a impl AsStore) -> &'a (dyn Any + Send + Sync) {
         let store = core(store);

@@ -10,6 +10,7 @@ use std::path::Path;
 use rustix::fs::{Mode, OFlags};
 
 use crate::abi::rights;
+use crate::buffer::Buffer;
 use crate::descriptor::{Descriptor, Descriptors};
 
 /// The state of one guest's WASI. Keep it in the store's data, and name it to [`add_to_linker`](crate::add_to_linker).
@@ -18,6 +19,8 @@ pub struct WasiCtx {
     pub(crate) args: Vec<OsString>,
     pub(crate) environment: Vec<OsString>,
     pub(crate) descriptors: Descriptors,
+    /// One for each standard stream, which stays empty unless that is held in memory.
+    pub(crate) buffers: [Buffer; 3],
 }
 
 impl WasiCtx {
@@ -25,6 +28,22 @@ impl WasiCtx {
     pub fn builder() -> WasiCtxBuilder {
         WasiCtxBuilder::default()
     }
+
+    /// Takes what [`capture_stdout`](WasiCtxBuilder::capture_stdout) has collected, which makes room for more.
+    pub fn take_stdout(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.buffers[1].bytes).into()
+    }
+
+    /// Takes what [`capture_stderr`](WasiCtxBuilder::capture_stderr) has collected, which makes room for more.
+    pub fn take_stderr(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.buffers[2].bytes).into()
+    }
+}
+
+#[derive(Debug)]
+enum Stream {
+    Host(OwnedFd),
+    Memory(Buffer),
 }
 
 /// Collects what a [`WasiCtx`] grants.
@@ -33,7 +52,7 @@ impl WasiCtx {
 pub struct WasiCtxBuilder {
     args: Vec<OsString>,
     variables: Vec<(OsString, OsString)>,
-    streams: [Option<OwnedFd>; 3],
+    streams: [Option<Stream>; 3],
     inherit_stdio: bool,
     folders: Vec<Descriptor>,
 }
@@ -76,19 +95,37 @@ impl WasiCtxBuilder {
 
     /// Reads standard input from a file, pipe or socket.
     pub fn stdin(mut self, source: impl Into<OwnedFd>) -> Self {
-        self.streams[0] = Some(source.into());
+        self.streams[0] = Some(Stream::Host(source.into()));
         self
     }
 
     /// Writes standard output to a file, pipe or socket.
     pub fn stdout(mut self, sink: impl Into<OwnedFd>) -> Self {
-        self.streams[1] = Some(sink.into());
+        self.streams[1] = Some(Stream::Host(sink.into()));
         self
     }
 
     /// Writes standard error to a file, pipe or socket.
     pub fn stderr(mut self, sink: impl Into<OwnedFd>) -> Self {
-        self.streams[2] = Some(sink.into());
+        self.streams[2] = Some(Stream::Host(sink.into()));
+        self
+    }
+
+    /// Gives these bytes as standard input.
+    pub fn stdin_bytes(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.streams[0] = Some(Stream::Memory(Buffer { bytes: bytes.into().into(), limit: 0 }));
+        self
+    }
+
+    /// Collects standard output for [`WasiCtx::take_stdout`]. With `limit` bytes waiting, a write fails with `ENOSPC`.
+    pub fn capture_stdout(mut self, limit: usize) -> Self {
+        self.streams[1] = Some(Stream::Memory(Buffer { limit, ..Buffer::default() }));
+        self
+    }
+
+    /// Collects standard error for [`WasiCtx::take_stderr`]. With `limit` bytes waiting, a write fails with `ENOSPC`.
+    pub fn capture_stderr(mut self, limit: usize) -> Self {
+        self.streams[2] = Some(Stream::Memory(Buffer { limit, ..Buffer::default() }));
         self
     }
 
@@ -118,18 +155,23 @@ impl WasiCtxBuilder {
 
         let ours: [(&dyn AsFd, u64); 3] =
             [(&io::stdin(), rights::FD_READ), (&io::stdout(), rights::FD_WRITE), (&io::stderr(), rights::FD_WRITE)];
-        let mut descriptors = Descriptors::default();
-        for (given, (ours, direction)) in self.streams.into_iter().zip(ours) {
-            let host = match given {
-                Some(given) => given.into(),
-                None if self.inherit_stdio => ours.as_fd().try_clone_to_owned()?.into(),
-                None => File::options().read(true).write(true).open("/dev/null")?,
+        let (mut descriptors, mut buffers) = (Descriptors::default(), <[Buffer; 3]>::default());
+        let null = || File::options().read(true).write(true).open("/dev/null");
+        for (number, (given, (ours, direction))) in self.streams.into_iter().zip(ours).enumerate() {
+            let (host, buffer) = match given {
+                Some(Stream::Host(given)) => (given.into(), None),
+                Some(Stream::Memory(buffer)) => {
+                    buffers[number] = buffer;
+                    (null()?, Some(number))
+                }
+                None if self.inherit_stdio => (ours.as_fd().try_clone_to_owned()?.into(), None),
+                None => (null()?, None),
             };
-            descriptors.insert(Descriptor::stream(host, direction));
+            descriptors.insert(Descriptor::stream(host, direction, buffer));
         }
         for folder in self.folders {
             descriptors.insert(folder);
         }
-        Ok(WasiCtx { args: self.args, environment, descriptors })
+        Ok(WasiCtx { args: self.args, environment, descriptors, buffers })
     }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Descriptor {
     pub flags: u32,
     /// It is, or was opened through, a folder that was granted only for reading.
     pub read_only: bool,
+    /// Which of the context's buffers stands in for `host`, which is then `/dev/null` and so always ready.
+    pub buffer: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -35,7 +37,7 @@ pub(crate) enum Kind {
 
 impl Descriptor {
     /// `direction` is the right to read or the right to write.
-    pub fn stream(host: File, direction: u64) -> Self {
+    pub fn stream(host: File, direction: u64, buffer: Option<usize>) -> Self {
         // wasi-libc's `isatty` looks for a character device that cannot seek.
         let filetype = if host.is_terminal() { filetype::CHARACTER_DEVICE } else { filetype::UNKNOWN };
         Self {
@@ -45,12 +47,13 @@ impl Descriptor {
             rights: direction | rights::POLL_FD_READWRITE,
             flags: 0,
             read_only: false,
+            buffer,
         }
     }
 
     pub fn directory(host: File, granted_as: Option<String>, read_only: bool) -> Self {
         let kind = Kind::Directory { granted_as, listing: Vec::new() };
-        Self { host, kind, filetype: filetype::DIRECTORY, rights: rights::DIRECTORY, flags: 0, read_only }
+        Self { host, kind, filetype: filetype::DIRECTORY, rights: rights::DIRECTORY, flags: 0, read_only, buffer: None }
     }
 
     pub fn is_stream(&self) -> bool {

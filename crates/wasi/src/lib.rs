@@ -25,7 +25,10 @@
 //! A write to a closed pipe gives the guest `EPIPE`, provided that the process ignores `SIGPIPE`, as every Rust
 //! program does unless it asks otherwise.
 
+#![warn(missing_docs)]
+
 mod abi;
+mod buffer;
 mod calls;
 mod context;
 mod descriptor;

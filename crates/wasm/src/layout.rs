@@ -7,13 +7,13 @@
 //! | globals | each value; for an imported mutable global, its address |
 //! | tables | each table's first base, good while it has not grown, and the address of its record |
 //! | libcalls | the address of each [`Libcall`] |
-//! | signatures | each type's id (a `u32`), equal within a store for equal types |
-//! | functions | each function's record |
+//! | signatures | each type's id (a `u32`), equal for equal types |
+//! | functions | a record for each function that is imported or can be referred to |
 //!
 //! A table record is `{base, length: u32}`; a function record is `{code, context, signature id: u32}`.
 //! A reference is a pointer-sized word, zero for null.
 
-use crate::{ModuleInfo, Mutability, ValType};
+use crate::{ConstExpr, ElementItems, ExternKind, ModuleInfo, Mutability, ValType};
 use laneway_codegen::ir::{Shape, Type};
 
 /// A runtime function that compiled code calls. A status is zero when the operation is out of bounds.
@@ -48,6 +48,8 @@ impl Libcall {
     };
 }
 
+const NO_RECORD: u32 = 0;
+
 /// Byte offsets into the context of one module's instances. The validator's limits keep them far below 2^31.
 #[derive(Debug, Clone)]
 pub struct Layout {
@@ -58,7 +60,10 @@ pub struct Layout {
     tables: u32,
     libcalls: u32,
     signatures: u32,
-    functions: u32,
+    /// The function of each record, imports first.
+    recorded_functions: Vec<u32>,
+    /// Each function's record, or `NO_RECORD`.
+    records: Vec<u32>,
     size: u32,
 }
 
@@ -72,7 +77,7 @@ impl Layout {
             start
         };
         let cell_sizes = info.globals.iter().map(|ty| if ty.content() == ValType::V128 { 16 } else { 8 });
-        Layout {
+        let mut layout = Layout {
             pointer_type,
             pointer,
             // First, which puts the address of memory 0's size where `CONTEXT_HEAP_SIZE_ADDRESS` says.
@@ -81,8 +86,31 @@ impl Layout {
             tables: reserve(info.tables.len(), 2 * pointer, pointer),
             libcalls: reserve(Libcall::ALL.len(), pointer, pointer),
             signatures: reserve(info.types.len(), 4, 4),
-            functions: reserve(info.functions.len(), 3 * pointer, pointer),
-            size,
+            recorded_functions: Vec::new(),
+            records: vec![NO_RECORD; info.functions.len()],
+            size: size.next_multiple_of(pointer),
+        };
+        (0..info.imported_functions()).for_each(|function| layout.add_record(function));
+        // Validation lets `ref.func` in code name only a function that one of these does.
+        for segment in &info.elements {
+            match &segment.items {
+                ElementItems::Functions(functions) => functions.iter().for_each(|&index| layout.add_record(index)),
+                ElementItems::Expressions(items) => {
+                    items.iter().filter_map(ConstExpr::function).for_each(|index| layout.add_record(index));
+                }
+            }
+        }
+        let exported = info.exports.iter().filter(|export| export.kind == ExternKind::Func).map(|export| export.index);
+        let in_globals = info.global_values.iter().filter_map(ConstExpr::function);
+        exported.chain(in_globals).chain(info.start).for_each(|function| layout.add_record(function));
+        layout
+    }
+
+    fn add_record(&mut self, function: u32) {
+        if self.records[function as usize] == NO_RECORD {
+            self.records[function as usize] = self.size;
+            self.recorded_functions.push(function);
+            self.size += 3 * self.pointer;
         }
     }
 
@@ -122,8 +150,16 @@ impl Layout {
         self.signatures + type_index * 4
     }
 
+    /// The functions that have records, in the order of those, which end the context. Imports come first.
+    pub fn recorded_functions(&self) -> &[u32] {
+        &self.recorded_functions
+    }
+
+    /// The record of one of the [`Self::recorded_functions`].
+    #[inline]
     pub fn function_record(&self, index: u32) -> u32 {
-        self.functions + index * 3 * self.pointer
+        debug_assert_ne!(self.records[index as usize], NO_RECORD);
+        self.records[index as usize]
     }
 
     /// The offset of the length within a table record.

@@ -98,6 +98,11 @@ pub enum ConstOp {
 pub struct ConstExpr(pub(crate) SmallVec<[ConstOp; 1]>);
 
 impl ConstExpr {
+    /// The function that the expression refers to, if it is a `ref.func`.
+    pub(crate) fn function(&self) -> Option<u32> {
+        if let [ConstOp::Function(index)] = self.0[..] { Some(index) } else { None }
+    }
+
     /// The bits of the value, zero-extended. `None` if it needs a global or function that the callbacks do not know.
     pub fn evaluate(
         &self,

@@ -14,11 +14,6 @@ use wasmparser::{
 pub(crate) type PendingBody = FuncToValidate<ValidatorResources>;
 
 impl ModuleInfo {
-    /// Reads and validates all of a module but the instructions of its functions.
-    pub fn parse(wasm: &[u8]) -> Result<ModuleInfo, Error> {
-        parse(wasm, |_| {})
-    }
-
     /// Reads a module that is known to be valid, without touching its code: `bodies` is empty. Nor is the data
     /// section touched unless `with_data`: `data` is then empty.
     ///
@@ -257,7 +252,7 @@ fn const_expr(expr: &wasmparser::ConstExpr<'_>) -> Result<ConstExpr, Error> {
             Operator::I64Sub => ConstOp::Sub(ValType::I64),
             Operator::I64Mul => ConstOp::Mul(ValType::I64),
             Operator::End => break,
-            other => unreachable!("validation refuses {other:?} in a constant expression"),
+            _ => unreachable!("validation refuses other operators in a constant expression"),
         });
     }
     Ok(ConstExpr(ops))

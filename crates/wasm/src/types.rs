@@ -1,5 +1,7 @@
 //! The types of values, functions, tables, memories and globals. They print as in the text format.
 
+#![warn(missing_docs)]
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,12 +11,19 @@ pub const PAGE_SIZE: u64 = 1 << 16;
 /// The type of a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ValType {
+    /// A 32-bit integer.
     I32,
+    /// A 64-bit integer.
     I64,
+    /// A 32-bit float.
     F32,
+    /// A 64-bit float.
     F64,
+    /// A 128-bit vector.
     V128,
+    /// A function, or null.
     FuncRef,
+    /// Host data, or null.
     ExternRef,
 }
 
@@ -30,7 +39,9 @@ impl ValType {
 /// The type of a table's elements.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum RefType {
+    /// A function, or null.
     FuncRef,
+    /// Host data, or null.
     ExternRef,
 }
 
@@ -51,6 +62,7 @@ pub struct FuncType {
 }
 
 impl FuncType {
+    /// The type of a function that takes `params` and gives `results`.
     pub fn new(params: impl IntoIterator<Item = ValType>, results: impl IntoIterator<Item = ValType>) -> Self {
         let mut types = Vec::from_iter(params);
         let param_count = types.len();
@@ -58,10 +70,14 @@ impl FuncType {
         FuncType { params_then_results: types.into(), param_count }
     }
 
+    /// The parameters' types.
+    #[inline]
     pub fn params(&self) -> &[ValType] {
         &self.params_then_results[..self.param_count]
     }
 
+    /// The results' types.
+    #[inline]
     pub fn results(&self) -> &[ValType] {
         &self.params_then_results[self.param_count..]
     }
@@ -87,18 +103,22 @@ pub struct TableType {
 }
 
 impl TableType {
+    /// The type of a table with at least `minimum` elements, and at most `maximum`.
     pub fn new(element: RefType, minimum: u32, maximum: Option<u32>) -> Self {
         TableType { element, limits: Limits { minimum, maximum } }
     }
 
+    /// The elements' type.
     pub fn element(&self) -> RefType {
         self.element
     }
 
+    /// The least length.
     pub fn minimum(&self) -> u32 {
         self.limits.minimum
     }
 
+    /// The greatest length, if one is declared.
     pub fn maximum(&self) -> Option<u32> {
         self.limits.maximum
     }
@@ -111,14 +131,17 @@ pub struct MemoryType {
 }
 
 impl MemoryType {
+    /// The type of a memory with at least `minimum` pages, and at most `maximum`.
     pub fn new(minimum: u32, maximum: Option<u32>) -> Self {
         MemoryType { limits: Limits { minimum, maximum } }
     }
 
+    /// The fewest pages.
     pub fn minimum(&self) -> u32 {
         self.limits.minimum
     }
 
+    /// The most pages, if that is declared.
     pub fn maximum(&self) -> Option<u32> {
         self.limits.maximum
     }
@@ -127,7 +150,9 @@ impl MemoryType {
 /// Whether a global can be set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mutability {
+    /// It cannot.
     Const,
+    /// It can.
     Var,
 }
 
@@ -139,14 +164,17 @@ pub struct GlobalType {
 }
 
 impl GlobalType {
+    /// The type of a global that holds a `content`.
     pub fn new(content: ValType, mutability: Mutability) -> Self {
         GlobalType { content, mutability }
     }
 
+    /// The value's type.
     pub fn content(&self) -> ValType {
         self.content
     }
 
+    /// Whether it can be set.
     pub fn mutability(&self) -> Mutability {
         self.mutability
     }
@@ -155,9 +183,13 @@ impl GlobalType {
 /// The type of an import or export.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum ExternType {
+    /// A function's.
     Func(FuncType),
+    /// A table's.
     Table(TableType),
+    /// A linear memory's.
     Memory(MemoryType),
+    /// A global's.
     Global(GlobalType),
 }
 

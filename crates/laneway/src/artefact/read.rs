@@ -11,8 +11,8 @@ use std::ops::Range;
 /// Ranges are positions in the file.
 pub(crate) struct Artefact {
     pub wasm: Range<usize>,
-    /// The rest, if this build on this CPU can use it.
-    pub compiled: Option<CompiledParts>,
+    /// The rest, or why this build on this CPU cannot use it.
+    pub compiled: Result<CompiledParts, String>,
 }
 
 pub(crate) struct CompiledParts {
@@ -40,9 +40,13 @@ pub(crate) fn read_unchecked(bytes: &[u8], keep: &dyn Fn(Range<usize>) -> Bytes)
     }
     let file = File::parse(bytes).map_err(|cause| refuse(&format!("the file is truncated or damaged ({cause})")))?;
     let wasm = place(&file, WASM).ok_or_else(|| refuse("Laneway did not write this ELF file, or it is damaged"))?;
-    let parts =
-        |target| parts(&file, target, keep).ok_or_else(|| refuse("it is damaged: its sections do not fit together"));
-    Ok(Artefact { wasm, compiled: usable_target(&file).map(parts).transpose()? })
+    let compiled = match usable_target(&file) {
+        Ok(target) => {
+            Ok(parts(&file, target, keep).ok_or_else(|| refuse("it is damaged: its sections do not fit together"))?)
+        }
+        Err(cause) => Err(cause),
+    };
+    Ok(Artefact { wasm, compiled })
 }
 
 fn refuse(cause: &str) -> Error {
@@ -60,9 +64,11 @@ fn place(file: &File<'_>, name: &str) -> Option<Range<usize>> {
     Some(start..start + section.data().ok()?.len())
 }
 
-fn usable_target(file: &File<'_>) -> Option<Target> {
-    let name = str::from_utf8(section(file, INFO)?).ok()?.strip_prefix(&fingerprint())?;
-    Target::parse(name.trim_end()).ok().filter(|target| target.check_host().is_ok())
+fn usable_target(file: &File<'_>) -> Result<Target, String> {
+    let name = || str::from_utf8(section(file, INFO)?).ok()?.strip_prefix(&fingerprint());
+    let name = name().ok_or("the artefact comes from another build of Laneway")?;
+    let runnable = Target::parse(name.trim_end()).and_then(|target| target.check_host().map(|()| target));
+    runnable.map_err(|error| error.to_string())
 }
 
 fn parts(file: &File<'_>, target: Target, keep: &dyn Fn(Range<usize>) -> Bytes) -> Option<CompiledParts> {

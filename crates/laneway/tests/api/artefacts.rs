@@ -3,7 +3,6 @@
 use super::*;
 use laneway::Config;
 use object::{Object, ObjectSection, ObjectSymbol};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 const TARGET: &str = cfg_select! {
     target_arch = "arm" => "armv7",
@@ -24,11 +23,11 @@ fn artefact() -> Vec<u8> {
 
 /// The module, and whether loading compiled it.
 fn load(bytes: &[u8]) -> Result<(Module, bool)> {
-    let compiled = AtomicBool::new(false);
-    let note = |_| compiled.store(true, Ordering::Relaxed);
+    let (note, reports) = std::sync::mpsc::channel();
+    let engine = Engine::new(Config::new().on_progress(move |progress| note.send(progress).unwrap()))?;
     // SAFETY: these tests load only what they have compiled, and never forge its code.
-    let module = unsafe { Module::deserialize_with_progress(&Engine::default(), bytes, note)? };
-    Ok((module, compiled.into_inner()))
+    let module = unsafe { Module::deserialize(&engine, bytes)? };
+    Ok((module, reports.try_recv().is_ok()))
 }
 
 pub fn check_behaviour(module: &Module) {

@@ -144,3 +144,18 @@ fn atomic_updates_change_only_their_bytes_and_give_the_old_value() {
         }
     }
 }
+
+#[test]
+fn reads_and_writes_are_whole_or_refused() {
+    let mut store = new_store();
+    let memory = laneway::Memory::new(&mut store, laneway::MemoryType::new(1, None)).unwrap();
+    let mut buffer = [0; 2];
+    memory.write(&mut store, 65534, b"ab").unwrap();
+    for address in [65535, 65537, usize::MAX] {
+        assert_eq!(expect_trap(memory.write(&mut store, address, b"xy")).code(), laneway::TrapCode::MemoryOutOfBounds);
+        assert_eq!(expect_trap(memory.read(&store, address, &mut buffer)).code(), laneway::TrapCode::MemoryOutOfBounds);
+    }
+    memory.read(&store, 65534, &mut buffer).unwrap();
+    assert_eq!(&buffer, b"ab");
+    assert!(matches!(memory.read(&new_store(), 0, &mut buffer), Err(Error::Usage(_))));
+}

@@ -2,7 +2,6 @@
 
 use super::*;
 use laneway::Config;
-use std::sync::Mutex;
 
 fn refusal(bytes: impl AsRef<[u8]>) -> Error {
     Module::new(&Engine::default(), bytes).unwrap_err()
@@ -93,10 +92,10 @@ fn the_artefact_is_the_same_for_any_number_of_threads() {
 
 #[test]
 fn progress_is_reported_for_each_function_up_to_the_total() {
-    let reports = Mutex::new(Vec::new());
-    let engine = Engine::new(Config::new().threads(1)).unwrap();
-    Module::new_with_progress(&engine, varied_module(), |progress| reports.lock().unwrap().push(progress)).unwrap();
-    let reports = reports.into_inner().unwrap();
+    let (note, reports) = std::sync::mpsc::channel();
+    let engine = Engine::new(Config::new().threads(1).on_progress(move |progress| note.send(progress).unwrap()));
+    Module::new(&engine.unwrap(), varied_module()).unwrap();
+    let reports: Vec<_> = reports.try_iter().collect();
     assert_eq!(reports.len(), 200);
     assert!(reports.is_sorted_by(|earlier, later| earlier.done < later.done));
     assert_eq!(reports[199].done, reports[0].total);

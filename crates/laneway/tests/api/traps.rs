@@ -106,7 +106,7 @@ fn one_frame_larger_than_the_stack_and_its_guard_traps() {
         "v128.store\n".repeat(VECTORS),
     ));
     let run = |stack_size| {
-        let mut store = Store::new(&Engine::new(Config::new().stack_size(stack_size)).unwrap(), ());
+        let mut store = Store::new(&Engine::new(Config::new().max_stack(stack_size)).unwrap(), ());
         let instance = Instance::new(&mut store, &module, &[]).unwrap();
         call::<(), ()>(&mut store, instance, "huge", ())
     };

@@ -68,7 +68,15 @@ impl Call<'_> {
             _ if asks(oflags::DIRECTORY) => return Err(Errno::NotDir),
             filetype => {
                 let withheld = if reads { 0 } else { rights::FD_READ } | if writes { 0 } else { rights::FD_WRITE };
-                Descriptor { host, kind: Kind::File, filetype, rights: rights::FILE & !withheld, flags, read_only }
+                Descriptor {
+                    host,
+                    kind: Kind::File,
+                    filetype,
+                    rights: rights::FILE & !withheld,
+                    flags,
+                    read_only,
+                    buffer: None,
+                }
             }
         };
         self.memory.fill(result, self.wasi.descriptors.insert(descriptor).to_le_bytes());

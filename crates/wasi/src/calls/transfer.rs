@@ -55,10 +55,13 @@ impl Call<'_> {
         for range in self.memory.buffers(iovecs, count)? {
             let wanted = range.len();
             let buffer = &mut self.memory.0[range][..wanted.min((u32::MAX - total) as usize)];
-            let outcome = transfer(source, PollFlags::IN, || match offset {
-                Some(offset) => host::pread(&source.host, &mut *buffer, offset.saturating_add(total.into())),
-                None => host::read(&source.host, &mut *buffer),
-            });
+            let outcome = match source.buffer {
+                Some(held) => self.wasi.buffers[held].read(buffer),
+                None => transfer(source, PollFlags::IN, || match offset {
+                    Some(offset) => host::pread(&source.host, &mut *buffer, offset.saturating_add(total.into())),
+                    None => host::read(&source.host, &mut *buffer),
+                }),
+            };
             // Bytes already taken from the file are reported; the next call meets the error again.
             let got = if total == 0 { outcome? } else { outcome.unwrap_or(0) };
             total += got as u32;
@@ -77,10 +80,13 @@ impl Call<'_> {
         let written = {
             let ranges = self.memory.buffers(iovecs, count)?.into_iter();
             let buffers: SmallVec<[_; 4]> = ranges.map(|range| IoSlice::new(&self.memory.0[range])).collect();
-            transfer(sink, PollFlags::OUT, || match offset {
-                Some(offset) => host::pwritev(&sink.host, &buffers, offset),
-                None => host::writev(&sink.host, &buffers),
-            })?
+            match sink.buffer {
+                Some(held) => self.wasi.buffers[held].write(&buffers),
+                None => transfer(sink, PollFlags::OUT, || match offset {
+                    Some(offset) => host::pwritev(&sink.host, &buffers, offset),
+                    None => host::writev(&sink.host, &buffers),
+                }),
+            }?
         };
         self.memory.fill(result, u32::try_from(written)?.to_le_bytes());
         Ok(())

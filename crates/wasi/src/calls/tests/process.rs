@@ -67,3 +67,22 @@ fn a_guest_may_yield_but_not_signal() {
     let mut guest = Guest::new();
     assert_eq!((guest.call().sched_yield(), guest.call().proc_raise(9)), (Ok(()), Err(Errno::NotSup)));
 }
+
+#[test]
+fn streams_in_memory_are_read_and_captured_up_to_their_limit() {
+    let mut guest = Guest::with(WasiCtx::builder().stdin_bytes("abcde").capture_stdout(6).capture_stderr(9));
+    let (four, count) = (guest.iovecs(&[(BUFFER, 4)]), |guest: &Guest| guest.memory[OUT as usize]);
+    for (length, text) in [(4, "abcd"), (1, "ebcd"), (0, "ebcd")] {
+        guest.call().fd_read(0, four, 1, OUT).unwrap();
+        assert_eq!((count(&guest), guest.text(BUFFER, 4).as_str()), (length, text));
+    }
+    for (fd, length) in [(1, 4), (2, 4), (1, 2)] {
+        guest.call().fd_write(fd, four, 1, OUT).unwrap();
+        assert_eq!(count(&guest), length);
+    }
+    assert_eq!(guest.call().fd_write(1, four, 1, OUT), Err(Errno::NoSpc));
+    assert_eq!(guest.wasi.take_stdout(), b"ebcdeb");
+    guest.call().fd_write(1, four, 1, OUT).unwrap();
+    guest.call().fd_close(1).unwrap();
+    assert_eq!((guest.wasi.take_stdout(), guest.wasi.take_stderr()), (b"ebcd".into(), b"ebcd".into()));
+}

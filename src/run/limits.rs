@@ -9,7 +9,7 @@ use laneway::Config;
 #[command(next_help_heading = "Limits")]
 pub struct LimitOptions {
     /// Stop the guest with a trap after this long, such as 2s or 500ms
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
     timeout: Option<Duration>,
     /// The most that each linear memory may grow to, such as 64MiB
     #[arg(long, value_name = "SIZE")]
@@ -17,6 +17,11 @@ pub struct LimitOptions {
     /// The guest's call stack [default: 8MiB]
     #[arg(long, value_name = "SIZE")]
     max_stack: Option<ByteSize>,
+}
+
+/// A bare number is seconds, as in Wasmtime.
+pub fn parse_time(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
 }
 
 impl LimitOptions {
@@ -28,7 +33,7 @@ impl LimitOptions {
             config.max_memory(bytes);
         }
         if let Some(ByteSize(bytes)) = self.max_stack {
-            config.stack_size(bytes.try_into().unwrap_or(usize::MAX));
+            config.max_stack(bytes.try_into().unwrap_or(usize::MAX));
         }
     }
 }

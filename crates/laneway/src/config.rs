@@ -1,0 +1,110 @@
+//! Settings for compiling and running.
+
+use std::time::Duration;
+
+/// What an engine allows each guest.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub timeout: Option<Duration>,
+    pub stack_bytes: usize,
+    pub memory_bytes: u64,
+    pub table_elements: u32,
+}
+
+/// Settings for an [`Engine`](crate::Engine).
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub(crate) target: String,
+    pub(crate) features: String,
+    pub(crate) widen: bool,
+    #[cfg(feature = "compiler")]
+    pub(crate) workers: crate::compile::WorkerOptions,
+    pub(crate) perf_map: bool,
+    pub(crate) limits: Limits,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Config {
+            target: "native".into(),
+            features: String::new(),
+            widen: true,
+            #[cfg(feature = "compiler")]
+            workers: Default::default(),
+            perf_map: false,
+            limits: Limits { timeout: None, stack_bytes: 8 << 20, memory_bytes: u64::MAX, table_elements: u32::MAX },
+        }
+    }
+}
+
+impl Config {
+    /// The defaults: code for this CPU, and no limit of time or memory.
+    pub fn new() -> Config {
+        Config::default()
+    }
+
+    /// What to compile for: `native` (the default), or a level such as `x86-64-v2`. It need not be this CPU.
+    pub fn target(&mut self, name: &str) -> &mut Config {
+        self.target = name.into();
+        self
+    }
+
+    /// CPU features to add to or remove from the target, such as `+fma,-bmi2`.
+    pub fn features(&mut self, list: &str) -> &mut Config {
+        self.features = list.into();
+        self
+    }
+
+    /// Whether vector code may be widened to 256 or 512 bits, which changes no result. On by default.
+    pub fn widen(&mut self, enable: bool) -> &mut Config {
+        self.widen = enable;
+        self
+    }
+
+    /// How many threads compile, at most 1024. Zero, the default, uses rayon's pool. The code does not depend on it.
+    #[cfg(feature = "compiler")]
+    pub fn threads(&mut self, count: usize) -> &mut Config {
+        self.workers.threads = count;
+        self
+    }
+
+    /// Has the compiling threads call `report` after each function, so reports may cross.
+    #[cfg(feature = "compiler")]
+    pub fn on_progress(&mut self, report: impl Fn(crate::Progress) + Send + Sync + 'static) -> &mut Config {
+        self.workers.report = Some(crate::compile::Reporter(std::sync::Arc::new(report)));
+        self
+    }
+
+    /// Whether to list each module's functions in `/tmp/perf-PID.map`, where `perf` finds their names.
+    pub fn perf_map(&mut self, enable: bool) -> &mut Config {
+        self.perf_map = enable;
+        self
+    }
+
+    /// The bytes of stack that guests are sure of: 8 MiB by default, and at most 1 GiB.
+    pub fn max_stack(&mut self, bytes: usize) -> &mut Config {
+        self.limits.stack_bytes = bytes;
+        self
+    }
+
+    /// Ends each call into a guest with [`TrapCode::Timeout`](crate::TrapCode::Timeout) once it has taken this long.
+    ///
+    /// Compiled code is the same with or without it: a timer sends the thread the signal `SIGRTMIN + 5`. A host
+    /// function is never cut short, so one that blocks should heed [`is_out_of_time`](crate::is_out_of_time).
+    pub fn timeout(&mut self, time: Duration) -> &mut Config {
+        self.limits.timeout = Some(time);
+        self
+    }
+
+    /// The most bytes in each linear memory. Past that `memory.grow` fails, and a module that needs more is refused.
+    pub fn max_memory(&mut self, bytes: u64) -> &mut Config {
+        self.limits.memory_bytes = bytes;
+        self
+    }
+
+    /// As [`Config::max_memory`], for each table. No table has more than 10,000,000 elements.
+    pub fn max_table_elements(&mut self, count: u32) -> &mut Config {
+        self.limits.table_elements = count;
+        self
+    }
+}

@@ -1,0 +1,85 @@
+//! Wasmtime's groups of options, such as `-W timeout=2s,max-memory-size=1048576`, as far as they mean something here.
+
+use anyhow::{Context, Result, bail, ensure};
+use laneway::Config;
+
+use super::limits::parse_time;
+
+/// Proposals that cannot be turned off.
+const ALWAYS_ON: [&str; 8] = [
+    "bulk-memory",
+    "extended-const",
+    "multi-memory",
+    "multi-value",
+    "reference-types",
+    "relaxed-simd",
+    "simd",
+    "tail-call",
+];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "As in Wasmtime")]
+pub struct Groups {
+    /// timeout, max-memory-size, max-wasm-stack, max-table-elements, unknown-imports-trap, unknown-imports-default
+    #[arg(short = 'W', long, value_name = "KEY[=VALUE]", value_delimiter = ',')]
+    wasm: Vec<String>,
+    /// inherit-env
+    #[arg(short = 'S', long, value_name = "KEY[=VALUE]", value_delimiter = ',')]
+    wasi: Vec<String>,
+    /// cache, parallel-compilation
+    #[arg(short = 'C', long, value_name = "KEY[=VALUE]", value_delimiter = ',')]
+    codegen: Vec<String>,
+    /// opt-level, which changes nothing: all code is optimised
+    #[arg(short = 'O', long, value_name = "KEY[=VALUE]", value_delimiter = ',')]
+    optimize: Vec<String>,
+}
+
+/// What the groups ask for beyond the engine's settings.
+#[derive(Default)]
+pub struct Switches {
+    pub inherit_env: bool,
+    pub no_cache: bool,
+    pub unknown_imports_trap: bool,
+    pub unknown_imports_default: bool,
+}
+
+impl Groups {
+    pub fn apply(&self, config: &mut Config) -> Result<Switches> {
+        let mut switches = Switches::default();
+        for (group, options) in [('W', &self.wasm), ('S', &self.wasi), ('C', &self.codegen), ('O', &self.optimize)] {
+            for option in options {
+                set(group, option, config, &mut switches).with_context(|| format!("cannot use -{group} {option}"))?;
+            }
+        }
+        Ok(switches)
+    }
+}
+
+fn set(group: char, option: &str, config: &mut Config, switches: &mut Switches) -> Result<()> {
+    let (key, value) = option.split_once('=').unwrap_or((option, "y"));
+    let is_on = || match value {
+        "y" | "yes" | "true" => Ok(true),
+        "n" | "no" | "false" => Ok(false),
+        _ => bail!("the value must be y or n"),
+    };
+    let number = || {
+        let digits = value.replace('_', "");
+        digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16))
+    };
+    match (group, key) {
+        ('W', "timeout") => _ = config.timeout(parse_time(value)?),
+        ('W', "max-memory-size") => _ = config.max_memory(number()?),
+        ('W', "max-wasm-stack") => _ = config.max_stack(number()?.try_into()?),
+        ('W', "max-table-elements") => _ = config.max_table_elements(number()?.try_into().unwrap_or(u32::MAX)),
+        ('W', "unknown-imports-trap") => switches.unknown_imports_trap = is_on()?,
+        ('W', "unknown-imports-default") => switches.unknown_imports_default = is_on()?,
+        ('W', _) if ALWAYS_ON.contains(&key) => ensure!(is_on()?, "it is always on"),
+        ('S', "cli") => ensure!(is_on()?, "it is always on"),
+        ('S', "inherit-env") => switches.inherit_env = is_on()?,
+        ('C', "cache") => switches.no_cache = !is_on()?,
+        ('C', "parallel-compilation") => _ = config.threads(usize::from(!is_on()?)),
+        ('O', "opt-level") => ensure!(["0", "1", "2", "s"].contains(&value), "the value must be 0, 1, 2 or s"),
+        _ => bail!("Laneway has no such option; `laneway run --help` lists those that it shares with Wasmtime"),
+    }
+    Ok(())
+}

@@ -1,0 +1,36 @@
+;; What the tests of `laneway explore` look at.
+(module
+  (memory 1)
+  (func (@name "</script><img src=x onerror=document.title='owned'><!-- \"\0a") (param i32) (result f64)
+    (block (block (block (block (block (br_table 0 1 2 3 4 0 1 (local.get 0)))
+      (return (f64.const 0.1))) (return (f64.const 0.2))) (return (f64.const 0.3))) (return (f64.const 0.4)))
+    (f64.const 0.7))
+  (func $caller (result f64)
+    (call $scale (i32.const 64) (v128.const f32x4 1 2 3 4))
+    (call 0 (i32.const 1)))
+  (func $scale (@name "_ZN6kernel5scale17h0123456789abcdefE") (param $end i32) (param $by v128) (local $at i32)
+    (loop $next
+      (v128.store (local.get $at) (f32x4.mul (v128.load (local.get $at)) (local.get $by)))
+      (br_if $next (i32.ne (local.tee $at (i32.add (local.get $at) (i32.const 16))) (local.get $end)))))
+  (func $interleave (param $left i32) (param $right i32) (param $out i32) (param $count i32)
+    (loop $next
+      (v128.store (local.get $out)
+        (i8x16.shuffle 0 1 16 17 2 3 18 19 4 5 20 21 6 7 22 23 (v128.load (local.get $left)) (v128.load (local.get $right))))
+      (local.set $left (i32.add (local.get $left) (i32.const 16)))
+      (local.set $right (i32.add (local.get $right) (i32.const 16)))
+      (local.set $out (i32.add (local.get $out) (i32.const 16)))
+      (br_if $next (local.tee $count (i32.sub (local.get $count) (i32.const 1))))))
+  ;; More vectors than x86-64-v3 has registers.
+  (func $crowded (param $at i32) (result v128)
+    (local v128 v128 v128 v128 v128 v128 v128 v128 v128 v128 v128 v128 v128 v128 v128 v128 v128 v128)
+    (loop $next
+      (v128.load (local.get $at))
+      (f32x4.add (local.get 1)) (local.tee 1) (f32x4.add (local.get 2)) (local.tee 2) (f32x4.add (local.get 3)) (local.tee 3)
+      (f32x4.add (local.get 4)) (local.tee 4) (f32x4.add (local.get 5)) (local.tee 5) (f32x4.add (local.get 6)) (local.tee 6)
+      (f32x4.add (local.get 7)) (local.tee 7) (f32x4.add (local.get 8)) (local.tee 8) (f32x4.add (local.get 9)) (local.tee 9)
+      (f32x4.add (local.get 10)) (local.tee 10) (f32x4.add (local.get 11)) (local.tee 11) (f32x4.add (local.get 12)) (local.tee 12)
+      (f32x4.add (local.get 13)) (local.tee 13) (f32x4.add (local.get 14)) (local.tee 14) (f32x4.add (local.get 15)) (local.tee 15)
+      (f32x4.add (local.get 16)) (local.tee 16) (f32x4.add (local.get 17)) (local.tee 17) (f32x4.add (local.get 18)) (local.tee 18)
+      (drop)
+      (br_if $next (local.tee $at (i32.load (local.get $at)))))
+    (local.get 18)))

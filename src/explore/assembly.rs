@@ -92,12 +92,10 @@ impl Disassembler {
                 Disassembler::X64(Box::new(formatter))
             }
             Arch::Armv7 => {
-                let builder = Capstone::new().arm().mode(arm::ArchMode::Arm);
+                let builder = Capstone::new().arm().mode(arm::ArchMode::Arm).syntax(arm::ArchSyntax::NoRegName);
                 Disassembler::Arm(builder.extra_mode([arm::ArchExtraMode::V8].into_iter()).build()?)
             }
-            _ if target.to_string().starts_with("aarch64") => {
-                Disassembler::Arm(Capstone::new().arm64().mode(arm64::ArchMode::Arm).build()?)
-            }
+            Arch::Aarch64 => Disassembler::Arm(Capstone::new().arm64().mode(arm64::ArchMode::Arm).build()?),
             _ => bail!("there is no disassembler for {target}"),
         })
     }

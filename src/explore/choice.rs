@@ -41,7 +41,9 @@ pub fn list(wasm: &[u8], info: &ModuleInfo, patterns: &[String], targets: usize)
         let is_found = listed.iter().any(|function| matches(function.index, &function.name, pattern));
         ensure!(is_found, "the module defines no function with `{pattern}` in its name or as its index");
     }
-    listed.sort_by_key(|function| (function.vector_loops == 0, Reverse(function.vector_operations)));
+    // A kernel is mostly vector operations; a large function in which some loop was vectorised is not.
+    let density = |function: &Listed| ((function.vector_operations as u64) << 32) / function.bytes as u64;
+    listed.sort_by_key(|function| (function.vector_loops == 0, Reverse(density(function))));
 
     let mut room = BUDGET / targets;
     // What is asked for in full is shown, however large.

@@ -15,10 +15,10 @@ fn an_artefact_for_aarch64_is_a_64_bit_elf_file() {
 fn an_artefact_has_the_same_bytes_wherever_it_is_compiled_and_runs_with_any_page_size() {
     let folder = Folder::new();
     let compile = |out| ["compile", "--target", "aarch64", MANDELBROT, "-o", out];
-    folder.laneway(compile("here")).success();
+    folder.laneway(compile("here.elf")).success();
     folder.on_aarch64("-cpu cortex-a53", compile("there")).success();
-    assert!(folder.read("here") == folder.read("there"));
-    for (page, file) in [4096, 16384, 65536].into_iter().flat_map(|page| [(page, "here"), (page, MANDELBROT)]) {
+    assert!(folder.read("here.elf") == folder.read("there"));
+    for (page, file) in [4096, 16384, 65536].into_iter().flat_map(|page| [(page, "here.elf"), (page, MANDELBROT)]) {
         assert_eq!(folder.on_aarch64(&format!("-cpu cortex-a53 -p {page}"), ["run", file]).success(), PICTURE);
     }
 }

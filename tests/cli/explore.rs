@@ -77,7 +77,7 @@ fn vector_loops_come_first_and_function_narrows_the_list() {
         let module = data(&explore(KERNELS, options), "module").unwrap();
         items(&module["functions"]).iter().map(|function| function[0].as_u64().unwrap()).collect()
     };
-    assert_eq!(indices(&[]), [4, 3, 2, 1, 0]);
+    assert_eq!(indices(&[]), [4, 2, 3, 1, 0]);
     assert_eq!(indices(&["--function", "kernel::sc", "--function", "1"]), [2, 1]);
     Folder::new().laneway(["explore", "--function", "absent", KERNELS, "-o", "out"]).fails(1, &["absent"]);
 }

@@ -75,9 +75,9 @@ impl Buffer {
     }
 
     pub(super) fn write_literals(&mut self) {
-        self.mark_data(8 * self.literals.entries.len());
         for position in 0..self.literals.entries.len() {
             self.bind(self.literals.entries[position].1);
+            self.mark_data(self.literals.entries[position].0.len());
             self.bytes.extend_from_slice(&self.literals.entries[position].0);
         }
         self.literals.clear();

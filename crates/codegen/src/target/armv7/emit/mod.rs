@@ -134,9 +134,9 @@ impl Emitter<'_, Armv7> {
         self.buffer.place_literals_before(4 * cases.len() + 16, true);
         self.put(access::indexed(LDR, PC, index, 2) | SCRATCH << 12);
         self.put(ADD | PC << 12 | PC << 16 | SCRATCH);
-        self.buffer.mark_data(4 * cases.len());
         for (position, &case) in (0u32..).zip(cases) {
             let target = label(self, case);
+            self.buffer.mark_data(4);
             // The sum reads the address of the second entry.
             self.buffer.distance_word((4 * position).wrapping_sub(4), target, 0);
         }

@@ -1,5 +1,5 @@
 ;; Interleaved data: adjacent accesses with their shuffles are one `vld2` to `vld4`, or `vst2` to `vst4`.
-;; targets: armv7
+;; targets: armv7 aarch64
 (memory 1)
 
 (func (export "sum_of_pairs") (param $p i32) (result v128) (local $a v128) (local $b v128)
@@ -82,3 +82,60 @@
 ;;     ldrb r12, [r0, #0xf]
 ;;     vst1.8 {d2, d3}, [r0]
 ;;     bx lr
+
+;; ==== aarch64
+;; sum_of_pairs:
+;;     add x0, x28, w0, uxtw
+;;     ld2 {v30.8h, v31.8h}, [x0]
+;;     sub v0.8h, v30.8h, v31.8h
+;;     ret
+;;
+;; red_and_green:
+;;     ldr q0, [const 03020100 07060504 120a0908 1e1b1815]
+;;     ldr q1, [const 0a070401 1613100d ff1f1c19 ffffffff]
+;;     ldr q2, [const 03020100 07060504 110a0908 1d1a1714]
+;;     ldr q3, [const 09060300 15120f0c ff1e1b18 ffffffff]
+;; L1:
+;;     add x3, x28, w0, uxtw
+;;     ldp q30, q31, [x3]
+;;     add w3, w0, #0x20
+;;     ldr q4, [x28, w3, uxtw]
+;;     tbl v5.16b, {v30.16b, v31.16b}, v3.16b
+;;     mov v6.16b, v31.16b
+;;     mov v7.16b, v30.16b
+;;     mov v30.16b, v5.16b
+;;     mov v31.16b, v4.16b
+;;     tbl v5.16b, {v30.16b, v31.16b}, v2.16b
+;;     mov v30.16b, v7.16b
+;;     mov v31.16b, v6.16b
+;;     tbl v30.16b, {v30.16b, v31.16b}, v1.16b
+;;     mov v31.16b, v4.16b
+;;     tbl v4.16b, {v30.16b, v31.16b}, v0.16b
+;;     urhadd v4.16b, v5.16b, v4.16b
+;;     ldr q5, [x28, w1, uxtw]
+;;     str q4, [x28, w1, uxtw]
+;;     add w0, w0, #0x30
+;;     add w1, w1, #0x10
+;;     sub w2, w2, #1
+;;     cbnz w2, L1
+;;     ret
+;;
+;; transposed:
+;;     add x0, x28, w0, uxtw
+;;     ldr xzr, [x0, #0x38]
+;;     mov v28.16b, v0.16b
+;;     mov v29.16b, v1.16b
+;;     mov v30.16b, v2.16b
+;;     mov v31.16b, v3.16b
+;;     st4 {v28.4s, v29.4s, v30.4s, v31.4s}, [x0]
+;;     ret
+;;
+;; upwards:
+;;     zip1 v2.16b, v0.16b, v1.16b
+;;     add x0, x28, w0, uxtw
+;;     ldr xzr, [x0, #8]
+;;     str q2, [x0]
+;;     zip2 v0.16b, v0.16b, v1.16b
+;;     ldr xzr, [x0, #0x18]
+;;     str q0, [x0, #0x10]
+;;     ret

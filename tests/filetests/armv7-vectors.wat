@@ -1,5 +1,5 @@
 ;; Trees of integer vector operations that NEON does in one instruction, and tests of masks.
-;; targets: armv7
+;; targets: armv7 aarch64
 
 (func (export "immediates") (param v128) (result v128)
   (v128.or (i32x4.add (local.get 0) (v128.const i32x4 -2 -2 -2 -2)) (v128.const i16x8 1 1 1 1 1 1 1 1)))
@@ -156,5 +156,103 @@
 ;;     orrs r12, r0, r1
 ;;     beq L1
 ;;     bx lr
+;; L1:
+;;     udf unreachable
+
+;; ==== aarch64
+;; immediates:
+;;     mvni v1.4s, #1
+;;     add v0.4s, v0.4s, v1.4s
+;;     orr v0.8h, #1
+;;     ret
+;;
+;; compare_with_zero:
+;;     cmle v0.8h, v0.8h, #0
+;;     ret
+;;
+;; test_bits:
+;;     cmtst v0.16b, v0.16b, v1.16b
+;;     ret
+;;
+;; bit_select:
+;;     bif v0.16b, v1.16b, v2.16b
+;;     ret
+;;
+;; shift_and_add:
+;;     usra v0.4s, v1.4s, #7
+;;     ret
+;;
+;; rotate:
+;;     shl v1.4s, v0.4s, #7
+;;     sri v1.4s, v0.4s, #0x19
+;;     mov v0.16b, v1.16b
+;;     ret
+;;
+;; add_long:
+;;     uaddl v0.8h, v0.8b, v1.8b
+;;     ret
+;;
+;; multiply_add_long:
+;;     smlal2 v0.4s, v1.8h, v2.8h
+;;     ret
+;;
+;; accumulate_pairs:
+;;     uadalp v0.4s, v1.8h
+;;     ret
+;;
+;; shift_and_narrow:
+;;     sqshrun v0.8b, v0.8h, #6
+;;     sqshrun2 v0.16b, v1.8h, #6
+;;     ret
+;;
+;; rounding_shift:
+;;     ushll v0.8h, v0.8b, #0
+;;     urshr v0.8h, v0.8h, #2
+;;     ret
+;;
+;; absolute_difference:
+;;     uabd v0.16b, v0.16b, v1.16b
+;;     ret
+;;
+;; dot:
+;;     smull v2.4s, v0.4h, v1.4h
+;;     smull2 v0.4s, v0.8h, v1.8h
+;;     addp v0.4s, v2.4s, v0.4s
+;;     ret
+;;
+;; one_where_true:
+;;     cmeq v0.4s, v0.4s, v1.4s
+;;     ushr v0.4s, v0.4s, #0x1f
+;;     ret
+;;
+;; low_bit_to_mask:
+;;     shl v0.8h, v0.8h, #0xf
+;;     sshr v0.8h, v0.8h, #0xf
+;;     ret
+;;
+;; bitmask:
+;;     cmeq v0.16b, v0.16b, v1.16b
+;;     ldr q1, [const 08040201 80402010 08040201 80402010]
+;;     and v0.16b, v1.16b, v0.16b
+;;     ldr q1, [const 09010800 0b030a02 0d050c04 0f070e06]
+;;     tbl v0.16b, {v0.16b}, v1.16b
+;;     addv h0, v0.8h
+;;     fmov w0, s0
+;;     ret
+;;
+;; any_true:
+;;     cmeq v0.16b, v0.16b, v1.16b
+;;     umaxp v0.4s, v0.4s, v0.4s
+;;     fmov x0, d0
+;;     cbnz x0, L1
+;;     ret
+;; L1:
+;;     udf unreachable
+;;
+;; all_true:
+;;     uminv h0, v0.8h
+;;     fmov w0, s0
+;;     cbnz w0, L1
+;;     ret
 ;; L1:
 ;;     udf unreachable

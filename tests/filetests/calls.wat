@@ -1,5 +1,5 @@
 ;; Arguments and results travel in registers, and then in the overflow area. A rare call costs the hot path nothing.
-;; targets: x86-64-v3
+;; targets: x86-64-v3 aarch64
 (module
   (type $unary (func (param i32) (result i32)))
   (import "host" "log" (func $log (param i32)))
@@ -106,3 +106,83 @@
 ;;     mov r15, [r14]
 ;;     add rsp, 0x10
 ;;     ud1 unreachable
+
+;; ==== aarch64
+;; pair:
+;;     ret
+;;
+;; live_across:
+;;     stp x19, x30, [sp, #-0x10]!
+;;     sub sp, sp, #0x10
+;;     str q0, [sp]
+;;     mov x19, x0
+;;     bl pair
+;;     ldr q1, [sp]
+;;     add v0.4s, v0.4s, v1.4s
+;;     mov x0, x19
+;;     add sp, sp, #0x10
+;;     ldp x19, x30, [sp], #0x10
+;;     ret
+;;
+;; ninth_argument:
+;;     ldr x0, [x27, #8]
+;;     ldr w0, [x0]
+;;     ret
+;;
+;; imported:
+;;     stp x17, x30, [sp, #-0x10]!
+;;     mov x1, x27
+;;     add x9, x1, #0xa0
+;;     stp x27, x28, [sp, #-0x10]!
+;;     ldp x16, x27, [x9]
+;;     ldr x28, [x27]
+;;     blr x16
+;;     ldp x27, x28, [sp], #0x10
+;;     ldp x17, x30, [sp], #0x10
+;;     ret
+;;
+;; indirect:
+;;     stp x17, x30, [sp, #-0x10]!
+;;     cmp w1, #4
+;;     b.hs L2
+;;     ldr x2, [x27, #0x28]
+;;     ldr x9, [x2, w1, uxtw #3]
+;;     cbz x9, L3
+;;     ldr w1, [x27, #0x88]
+;;     ldr w2, [x9, #0x10]
+;;     cmp w1, w2
+;;     b.ne L4
+;;     ldp x16, x17, [x9]
+;;     cmp x17, x27
+;;     b.ne L5
+;;     blr x16
+;; L1:
+;;     ldp x17, x30, [sp], #0x10
+;;     ret
+;; L2:
+;;     udf undefined_element
+;; L3:
+;;     udf uninitialized_element
+;; L4:
+;;     udf bad_signature
+;; L5:
+;;     stp x27, x28, [sp, #-0x10]!
+;;     ldp x16, x27, [x9]
+;;     ldr x28, [x27]
+;;     blr x16
+;;     ldp x27, x28, [sp], #0x10
+;;     b L1
+;;
+;; rare_call:
+;;     cbz w0, L1
+;;     ret
+;; L1:
+;;     stp x17, x30, [sp, #-0x10]!
+;;     mov x1, x27
+;;     add x9, x1, #0xa0
+;;     stp x27, x28, [sp, #-0x10]!
+;;     ldp x16, x27, [x9]
+;;     ldr x28, [x27]
+;;     blr x16
+;;     ldp x27, x28, [sp], #0x10
+;;     udf unreachable

@@ -22,6 +22,7 @@ pub(crate) use self::verify::Dominators;
 pub(crate) use addresses::Place;
 pub use builder::Builder;
 pub use function::{Block, Callee, Edge, Function};
+pub(crate) use function::{BlockData, EdgeData};
 pub use inst::{Access, FloatCond, Inst, IntCond, Region, TrapCode, Value};
 pub use op::{Effect, Imm, Op, OpInfo, Role, SHUFFLE_ANY, SHUFFLE_ZERO, Shapes};
 pub(crate) use text::subjects_of_lines;

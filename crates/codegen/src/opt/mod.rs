@@ -1,5 +1,6 @@
 //! The optimiser: one pass a file, and here the list of them.
 
+mod bitmasks;
 mod branches;
 mod dead_code;
 mod invariants;
@@ -11,6 +12,7 @@ mod selects;
 mod shuffles;
 mod substitution;
 
+use crate::Arch;
 use crate::cfg::{Cfg, Predecessors};
 use crate::ir::{Function, Op};
 use crate::shuffle::Planner;
@@ -42,6 +44,10 @@ impl Optimiser {
             self.prune_values(func);
         }
         merge_blocks::merge(func, &self.predecessors);
+        if planner.target.arch() != Arch::X64 && bitmasks::defer(func, &mut self.predecessors) {
+            self.predecessors.compute(func);
+            merge_blocks::merge(func, &self.predecessors);
+        }
         cfg.arrange(func);
         for direction in [Op::Store, Op::Load] {
             if self.shuffles.form_groups(func, cfg, planner, direction) {

@@ -107,13 +107,22 @@ fn a_native_i32_result_is_cut_to_size() {
     assert_outcome(text, 0, Ok(0x7f4a_7c15));
 }
 
-/// On ARMv7 the table stands in the code, and is longer than a branch or a call reaches.
-#[cfg(target_arch = "arm")]
+/// On ARM the table stands in the code. Each is longer than one kind of branch reaches.
+#[cfg(not(target_arch = "x86_64"))]
 #[test]
 fn branches_and_calls_reach_across_a_huge_function() {
+    if cfg!(target_arch = "arm") {
+        branch_over_table("armv7", 8_400_000);
+    } else {
+        [12_000, 300_000, 33_600_000].into_iter().for_each(|cases| branch_over_table("aarch64", cases));
+    }
+}
+
+/// `cases` is a multiple of 30.
+#[cfg(not(target_arch = "x86_64"))]
+fn branch_over_table(target: &str, cases: usize) {
     use laneway_codegen::ir::{Builder, Callee, IntCond, Op, Shape};
 
-    const CASES: usize = 8_400_000;
     let text = "function @first(n: i32) -> i32 {
         a: i32 = call @huge(n)
         tail_call @last(a)
@@ -127,24 +136,29 @@ fn branches_and_calls_reach_across_a_huge_function() {
         return x
     }";
     let mut functions = for_host(text).parse::<Program>().unwrap().functions;
-    let mut builder = Builder::new(Type::I32);
+    let mut builder = Builder::new(crate::support::world::POINTER.ty());
     let entry = builder.begin(&[Type::I32], &[Type::I32]);
-    let (n, [table, even, odd, default]) = (builder.func().params(entry)[0], [(); 4].map(|()| builder.create_block()));
+    let (n, [sign, table, even, odd, default]) =
+        (builder.func().params(entry)[0], [(); 5].map(|()| builder.create_block()));
     let n = builder.call(Op::Call, Callee { index: 2, ..Callee::default() }, None, &[n], &[Type::I32])[0];
     let is_zero = builder.icmp_imm(IntCond::Eq, Shape::I32, n, 0);
-    builder.branch(is_zero, odd, table);
+    builder.branch(is_zero, odd, sign);
+    builder.switch_to(sign);
+    let is_negative = builder.icmp_imm(IntCond::SLt, Shape::I32, n, 0);
+    builder.branch(is_negative, even, table);
     builder.switch_to(table);
-    _ = builder.switch(n, &(0..CASES).map(|case| [even, odd, even][case % 3]).chain([default]).collect::<Vec<_>>());
+    _ = builder.switch(n, &(0..cases).map(|case| [even, odd, even][case % 3]).chain([default]).collect::<Vec<_>>());
     for (block, result) in [(even, 1), (odd, 2), (default, 3)] {
         builder.switch_to(block);
         let result = builder.i32(result);
         builder.ret(&[result]);
     }
     functions[1] = builder.func().clone();
-    let mut bench = Bench::on(&["armv7"]);
+    let mut bench = Bench::on(&[target]);
     let code = bench.compile(0, &functions).unwrap();
-    assert!(code.image.code_len > 32 << 20);
-    for (argument, expected) in [(0, 20), (1, 20), (2, 10), (839_998, 20), (840_000, 30)] {
+    assert!(code.image.code_len > 4 * cases);
+    let end = cases as u64 / 10;
+    for (argument, expected) in [(0, 20), (1, 20), (2, 10), (end - 2, 20), (end, 30), (0xffff_ffff, 10)] {
         let args = [Datum::scalar(Type::I32, argument)];
         let outcome = bench.machine.run(&code, 0, &args, &[Type::I32], &[0; HEAP_BYTES]).unwrap();
         assert_eq!(outcome.results.unwrap()[0].bits(), expected, "{argument}");

@@ -49,6 +49,9 @@ impl Selector<'_> {
                     let (_, count) = run_of_ones(mask >> down).filter(|run| run.0 == 0)?;
                     return Some(self.field(UBFM, lane, value, down, down + count - 1));
                 }
+                if let Some(product) = self.sole(a, Op::UMulHigh).filter(|_| (inst.op, lane) == (Op::UShr, Lane::I32)) {
+                    return Some(self.high_product(&product, down));
+                }
                 let (value, up) = self.shifted(a, Op::Shl)?;
                 Some(self.field(
                     if inst.op == Op::UShr { UBFM } else { SBFM },
@@ -103,6 +106,7 @@ impl Selector<'_> {
                 let reversed = self.make(RBIT | x, GENERAL, &[N.of(a)]);
                 return self.make(CLZ | x, GENERAL, &[N.of(reversed)]);
             }
+            Op::Popcnt if let Some(bits) = self.sole(a, Op::MaskToBits) => return self.count_true_lanes(&bits),
             Op::Popcnt => {
                 let moved = self.move_to_float(lane, a);
                 let sum =

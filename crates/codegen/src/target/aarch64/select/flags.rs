@@ -104,7 +104,9 @@ impl Selector<'_> {
     /// A comparison that asks only whether its first operand is zero, or negative.
     fn compare_with_zero(&mut self, compare: &Inst) -> Option<Test> {
         let ([a, b, _], lane) = (compare.args, compare.shape.lane);
-        let sign = |holds| Some(Test::Bit { subject: a.into(), bit: lane.bits() - 1, holds });
+        let extension = self.sole(a, Op::SExtend).filter(|extension| self.def(extension.args[0]).op != Op::Load);
+        let (signed, bit) = extension.map_or((a, lane.bits() - 1), |it| (it.args[0], it.source().lane.bits() - 1));
+        let sign = |holds| Some(Test::Bit { subject: signed.into(), bit, holds });
         let is_inverted = match (compare.int_cond(), lane.signed(self.func.constant(b)?)) {
             (IntCond::SLt, 0) | (IntCond::SLe, -1) => return sign(true),
             (IntCond::SGe, 0) | (IntCond::SGt, -1) => return sign(false),
@@ -118,7 +120,7 @@ impl Selector<'_> {
     fn test_any(&mut self, value: Value, lane: Lane) -> Test {
         if self.is_chain(value, MAX_CHAIN) {
             return Test::Flags(self.chain(value));
-        } else if let Some(bits) = self.local(value).filter(|inst| inst.op == Op::MaskToBits) {
+        } else if let Some(bits) = self.sole(value, Op::MaskToBits) {
             return self.test_mask(false, bits.args[0]);
         }
         let Some(Inst { args: [a, b, _], .. }) = self.sole(value, Op::And) else { return Test::is_set(value, lane) };

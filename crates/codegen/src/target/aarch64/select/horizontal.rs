@@ -51,8 +51,7 @@ impl Selector<'_> {
             match (outer.op, inner.op) {
                 (Op::SAddPairs, Op::SAddPairs) => Some((true, inner.args[0], None)),
                 (_, Op::UAddPairs) => Some((false, inner.args[0], None)),
-                // Two products of -128 and -128 wrap without this instruction, and a relaxed result may not depend on
-                // what else uses it. So only the operator that wasm has for the whole becomes one.
+                // The sum of two products of -128 and -128 would wrap, but such weights leave the result open.
                 (Op::SAddPairs, Op::DotRelaxed) if self.has_one_use(outer.args[0]) => {
                     Some((true, inner.args[0], Some(inner.args[1])))
                 }

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::flags::Test;
 use super::operands::{A, M, N, Second};
-use crate::ir::{Inst, Lane, Op, Shape, TrapCode, Type, Value};
+use crate::ir::{Inst, Lane, Op, Shape, TrapCode, Value};
 use crate::machine::code::VReg;
 use crate::target::aarch64::abi::{GENERAL, ZERO};
 use crate::target::aarch64::encode::{bit_field, width};
@@ -116,15 +116,18 @@ impl Selector<'_> {
             Op::SMulHigh | Op::UMulHigh if lane == Lane::I64 => {
                 self.make(if op == Op::SMulHigh { SMULH } else { UMULH }, GENERAL, &[N.of(a), M.of(b)])
             }
-            Op::SMulHigh | Op::UMulHigh => {
-                let bits = if op == Op::SMulHigh { SMADDL } else { UMADDL };
-                let product = self.make(bits | ZERO << 10, GENERAL, &[N.of(a), M.of(b)]);
-                self.make(UBFM | bit_field(Lane::I64, 32, 63), GENERAL, &[N.of(product)])
-            }
+            Op::SMulHigh | Op::UMulHigh => self.high_product(inst, 0),
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem => self.divide(inst),
             Op::MaskUExtend => self.get(a),
             _ => self.shift_or_count(inst),
         }
+    }
+
+    /// The upper half of a product of `i32`s, less its lowest `count` bits.
+    pub(super) fn high_product(&mut self, product: &Inst, count: u32) -> VReg {
+        let ([a, b, _], signed) = (product.args, product.op == Op::SMulHigh);
+        let whole = self.make(if signed { SMADDL } else { UMADDL } | ZERO << 10, GENERAL, &[N.of(a), M.of(b)]);
+        self.make(UBFM | bit_field(Lane::I64, 32 + count, 63), GENERAL, &[N.of(whole)])
     }
 
     fn sum(&mut self, inst: &Inst) -> VReg {
@@ -162,10 +165,8 @@ impl Selector<'_> {
         let [a, b, _] = product.args;
         let narrow = |op, value| {
             let extension = self.local(value).filter(|inst| inst.op == op && inst.source().lane == Lane::I32);
-            extension.map(|inst| inst.args[0]).or((self.func.constant(value) <= Some(i32::MAX as u64)
-                && self.func.constant(value).is_some()
-                && self.func.ty(value) == Type::I64)
-                .then_some(value))
+            let is_small = self.func.constant(value).is_some_and(|bits| bits <= i32::MAX as u64);
+            extension.map(|inst| inst.args[0]).or((is_small && product.shape == Shape::I64).then_some(value))
         };
         let long = |op, bits| Some((bits, narrow(op, a)?, narrow(op, b)?));
         let (bits, a, b) =

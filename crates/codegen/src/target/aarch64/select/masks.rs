@@ -84,6 +84,14 @@ impl Selector<'_> {
         }
     }
 
+    /// How many bits `mask_to_bits` would set.
+    pub(super) fn count_true_lanes(&mut self, bits: &ir::Inst) -> VReg {
+        let lane = bits.shape.lane;
+        let ones = self.unary(VSHR | UNSIGNED | right_by(lane, lane.bits() - 1), bits.args[0]);
+        let sum = self.make(VADDV | size(lane).min(size(Lane::I32)), FLOAT, &[N.of(ones)]);
+        self.move_to_general(Lane::I32, sum)
+    }
+
     /// Whether any or all of a mask's lanes are true.
     pub(super) fn test_mask(&mut self, wants_all: bool, mask: Value) -> Test {
         let zero_test = self.local(mask).filter(|compare| {

@@ -109,8 +109,12 @@ impl Selector<'_> {
 
     /// Emits an instruction that writes a new register.
     pub(super) fn make(&mut self, bits: u32, class: Class, sources: &[Source]) -> VReg {
-        let result = Operand::write(self.new_vreg(class));
-        self.word(bits, Operands::from_slice(&[result]), sources)
+        let result = self.new_vreg(class);
+        self.write(bits, result, sources)
+    }
+
+    pub(super) fn write(&mut self, bits: u32, result: VReg, sources: &[Source]) -> VReg {
+        self.word(bits, Operands::from_slice(&[Operand::write(result)]), sources)
     }
 
     /// Emits an instruction that changes `old`.

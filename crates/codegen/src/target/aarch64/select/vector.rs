@@ -10,6 +10,9 @@ use crate::target::aarch64::table::*;
 use crate::target::arm::Input;
 use crate::target::neon::{Half, Idiom, Narrow, Narrowing, Shift, Sum, Widening};
 
+/// How many instructions may lie between two shifts that share their vector of counts.
+const SHARED_COUNTS: usize = 48;
+
 /// The instruction for an operation on one or two vectors, without its size.
 fn direct(op: Op) -> Option<u32> {
     Some(match op {
@@ -68,22 +71,37 @@ impl Selector<'_> {
             _ if let Some(result) = self.vector_logic(inst) => result,
             Op::Shl if let Some(count) = self.func.shift_count(inst) => self.unary(VSHL | left_by(lane, count), a),
             Op::Shl | Op::SShr | Op::UShr => {
-                // Only the low byte of each lane counts, and a negative count shifts right.
-                let mut count = Input::from(b);
-                if self.func.possible_bits(b, Shape::I32) & 0xff >= lane.bits().into() {
-                    count = self
-                        .compute(AND, b, Second::pattern(u64::from(lane.bits()) - 1, Lane::I32).expect("a run"))
-                        .into();
-                }
-                if op != Op::Shl {
-                    count = self.compute_from(SUB, Second::plain(count)).into();
-                }
-                let counts = self.unary(DUP_GENERAL | lane_at(Lane::I8, 0), count);
+                let counts = self.shift_counts(inst);
                 self.lanewise(VSHL_BY_LANES | unsigned_unless(op == Op::SShr), lane, a, counts)
             }
             Op::SNarrow | Op::UNarrow => self.narrow(inst),
             _ => unreachable!("{op:?} is not an operation on integer vectors"),
         }
+    }
+
+    /// A variable count in each lane's low byte, negative for a right shift. An earlier shift may have made that.
+    fn shift_counts(&mut self, shift: &Inst) -> VReg {
+        let (count, lane) = (shift.args[1], shift.shape.lane);
+        let is_alike = |&other: &Value| {
+            let other = self.def(other);
+            (other.op, other.shape, other.args[1]) == (shift.op, shift.shape, count)
+        };
+        let wanted = self.wanted_by_product();
+        if let Some(earliest) =
+            self.preceding().take(SHARED_COUNTS).filter(is_alike).last().filter(|_| wanted.is_none())
+        {
+            return self.by_product(earliest);
+        }
+        let mut byte = Input::from(count);
+        if self.func.possible_bits(count, Shape::I32) & 0xff >= lane.bits().into() {
+            byte =
+                self.compute(AND, count, Second::pattern(u64::from(lane.bits()) - 1, Lane::I32).expect("a run")).into();
+        }
+        if shift.op != Op::Shl {
+            byte = self.compute_from(SUB, Second::plain(byte)).into();
+        }
+        let counts = wanted.unwrap_or_else(|| self.new_vreg(VECTOR));
+        self.write(DUP_GENERAL | lane_at(Lane::I8, 0), counts, &[N.of(byte)])
     }
 
     fn narrow(&mut self, inst: &Inst) -> VReg {

@@ -1,0 +1,101 @@
+;; Addressing, pairs, and the loads that keep a store from tearing.
+;; targets: aarch64
+(memory 1)
+
+(func (export "index") (param i32) (result i32) (i32.load (local.get 0)))
+
+(func (export "scaled_index") (param i32) (result i32)
+  (i32.load offset=2048 (i32.shl (i32.and (local.get 0) (i32.const 255)) (i32.const 2))))
+
+(func (export "sum_that_may_wrap") (param i32) (result i64) (i64.load16_s (i32.add (local.get 0) (i32.const 8))))
+
+(func (export "pair") (param i32) (result i64)
+  (i64.add (i64.load offset=8 (local.get 0)) (i64.load offset=16 (local.get 0))))
+
+(func (export "stores_upwards") (param i32 i64)
+  (i64.store (local.get 0) (local.get 1)) (i64.store offset=8 (local.get 0) (local.get 1)))
+
+(func (export "stores_downwards") (param i32 v128)
+  (v128.store offset=16 (local.get 0) (local.get 1)) (v128.store (local.get 0) (local.get 1)))
+
+(func (export "store_after_load") (param i32)
+  (i32.store (local.get 0) (i32.add (i32.load (local.get 0)) (i32.const 1))))
+
+(func (export "aligned_store") (param i32) (i32.store (i32.const 0x10a40) (local.get 0)))
+
+(func (export "byte_store") (param i32) (i32.store8 (local.get 0) (i32.const 0)))
+
+(func (export "greatest_offset") (param v128) (v128.store offset=0xfffffffc (i32.const 16) (local.get 0)))
+
+(func (export "lanes") (param i32 i32)
+  (v128.store16_lane 3 (local.get 1) (v128.load16_lane 3 (local.get 1) (v128.load32_splat (local.get 0)))))
+
+;; ==== aarch64
+;; index:
+;;     ldr w0, [x28, w0, uxtw]
+;;     ret
+;;
+;; scaled_index:
+;;     and w0, w0, #0xff
+;;     add x0, x28, w0, uxtw #2
+;;     ldr w0, [x0, #0x800]
+;;     ret
+;;
+;; sum_that_may_wrap:
+;;     add w0, w0, #8
+;;     ldrsh x0, [x28, w0, uxtw]
+;;     ret
+;;
+;; pair:
+;;     add x0, x28, w0, uxtw
+;;     ldp x1, x0, [x0, #8]
+;;     add x0, x1, x0
+;;     ret
+;;
+;; stores_upwards:
+;;     add x0, x28, w0, uxtw
+;;     ldr xzr, [x0]
+;;     str x1, [x0]
+;;     ldr xzr, [x0, #8]
+;;     str x1, [x0, #8]
+;;     ret
+;;
+;; stores_downwards:
+;;     add x0, x28, w0, uxtw
+;;     ldr xzr, [x0, #0x18]
+;;     stp q0, q0, [x0]
+;;     ret
+;;
+;; store_after_load:
+;;     ldr w1, [x28, w0, uxtw]
+;;     add w1, w1, #1
+;;     str w1, [x28, w0, uxtw]
+;;     ret
+;;
+;; aligned_store:
+;;     add x1, x28, #0x10, lsl #12
+;;     str w0, [x1, #0xa40]
+;;     ret
+;;
+;; byte_store:
+;;     strb wzr, [x28, w0, uxtw]
+;;     ret
+;;
+;; greatest_offset:
+;;     add x0, x28, #0x10
+;;     mov w16, #-1
+;;     add x16, x0, x16, uxtx
+;;     ldr xzr, [x16]
+;;     mov w16, #-4
+;;     add x16, x0, x16, uxtx
+;;     str q0, [x16]
+;;     ret
+;;
+;; lanes:
+;;     ldr wzr, [x28, w0, uxtw]
+;;     movi v0.4s, #0
+;;     add x16, x28, w1, uxtw
+;;     ld1 {v0.h}[3], [x16]
+;;     add x16, x28, w1, uxtw
+;;     st1 {v0.h}[3], [x16]
+;;     ret

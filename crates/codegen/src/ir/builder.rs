@@ -29,6 +29,8 @@ pub struct Builder {
     /// Placed values before this one are not reused.
     pub(super) fence: Value,
     pub(super) interned_bytes: FxHashMap<SmallVec<[u8; 16]>, u32>,
+    /// Folds must not bring back the float operations that legalisation takes apart.
+    pub(crate) is_legalising: bool,
     /// For each block, its position among the targets of the switch being built.
     case_of_target: FxHashMap<Block, u32>,
 }
@@ -44,6 +46,7 @@ impl Builder {
             recent: Box::new([Value::NONE; RECENT_SLOTS]),
             fence: Value::new(0),
             interned_bytes: FxHashMap::default(),
+            is_legalising: false,
             case_of_target: FxHashMap::default(),
         }
     }

@@ -26,7 +26,8 @@ pub(crate) struct Legaliser {
 
 impl Legaliser {
     pub fn new(target: Target, expand: Expand) -> Legaliser {
-        let builder = Builder::new(Type::I32);
+        let mut builder = Builder::new(Type::I32);
+        builder.is_legalising = true;
         Legaliser { target, expand, builder, pairs: Default::default(), bounds: Default::default() }
     }
 

@@ -72,6 +72,7 @@ impl Builder {
             (Op::Select, Op::MaskNot) | (Op::BitSelect, Op::Not) => {
                 Some(self.ternary(inst.op, inst.shape, test.args[0], if_false, if_true))
             }
+            (_, Op::FCmp) if self.is_legalising => None,
             (Op::Select, Op::FCmp) if !inst.shape.lane.is_float() => self.fold_saturating_cast(inst, &test),
             (Op::Select | Op::Blend, Op::FCmp) if inst.shape.ty() == test.shape.ty() => {
                 let (lesser, greater) = match test.float_cond() {

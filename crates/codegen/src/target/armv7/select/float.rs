@@ -92,6 +92,7 @@ impl Selector<'_> {
             }
             // Where flushing would matter, these have been expanded.
             Op::FMin | Op::FMax if shape.is_vector() => self.quads(if op == Op::FMin { VMIN_F } else { VMAX_F }, a, b),
+            _ if shape.is_vector() => unreachable!("{op:?} on {shape} should have been expanded"),
             Op::FCopySign => self.copy_sign(shape, a, b.into()),
             Op::FPseudoMin | Op::FPseudoMax => {
                 let cond =

@@ -30,6 +30,17 @@ fn a_feature_that_the_cpu_lacks_is_refused() {
 
 #[test]
 #[ignore = "needs qemu-arm"]
+fn a_cpu_without_neon_is_detected() {
+    let folder = Folder::new();
+    for cpu in ["cortex-a9,neon=off", "cortex-r5f"] {
+        folder.on_arm(cpu, ["run", "--target", "armv7", MANDELBROT]).fails(1, &["neon"]);
+        assert_eq!(folder.on_arm(cpu, ["run", MANDELBROT]).success(), PICTURE);
+    }
+    folder.on_arm("cortex-r5f", ["run", "--features", "+d32", MANDELBROT]).fails(1, &["d32"]);
+}
+
+#[test]
+#[ignore = "needs qemu-arm"]
 fn only_the_flushing_mode_loses_subnormals() {
     let folder = Folder::with(
         "double.wat",

@@ -55,8 +55,8 @@
 ;;
 ;; scale_integers:
 ;;     vcvt.f32.s32 q0, q0
-;;     vmov.i32 q1, #0x3f000000
-;;     vmul.f32 q0, q0, q1
+;;     vmov.f32 s4, #5.000000e-01
+;;     vmul.f32 q0, q0, d2[0]
 ;;     bx lr
 ;;
 ;; add_one:
@@ -84,8 +84,8 @@
 ;;
 ;; scale_integers:
 ;;     vcvt.f32.s32 q0, q0
-;;     vmov.i32 q1, #0x3f000000
-;;     vmul.f32 q0, q0, q1
+;;     vmov.f32 s4, #5.000000e-01
+;;     vmul.f32 q0, q0, d2[0]
 ;;     bx lr
 ;;
 ;; add_one:

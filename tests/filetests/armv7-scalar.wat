@@ -152,8 +152,8 @@
 ;;     push {r12, lr}
 ;;     and r2, r2, #0x3f
 ;;     lsr r3, r1, r2
-;;     lsr r0, r0, r2
 ;;     rsb lr, r2, #0x20
+;;     lsr r0, r0, r2
 ;;     orr r0, r0, r1, lsl lr
 ;;     subs r2, r2, #0x20
 ;;     lsrpl r0, r1, r2

@@ -37,8 +37,10 @@ fn translate(wat: &str, pointer: Type) -> Result<Program> {
     Ok(program)
 }
 
-fn read_ir(text: &str, _: Type) -> Result<Program> {
-    let Program { functions, names } = text.parse()?;
+/// A file that names no pointer type serves for every target.
+fn read_ir(text: &str, pointer: Type) -> Result<Program> {
+    let header_end = if text.contains(" pointer ") { " {\n".into() } else { format!(" pointer {pointer} {{\n") };
+    let Program { functions, names } = text.replace(" {\n", &header_end).parse()?;
     Ok(Program { functions: functions.iter().map(Function::refolded).collect::<Result<_, _>>()?, names })
 }
 

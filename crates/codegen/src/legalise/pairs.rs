@@ -34,8 +34,16 @@ impl Wide {
 pub(super) struct Buffers {
     /// For a value of another type, `low` is its replacement, if it has one.
     parts: Table<Value, Wide>,
-    /// Whether an `i64` has a use that needs it in integer registers.
-    is_integer: Table<Value, bool>,
+    uses: Table<Value, Uses>,
+}
+
+/// The most that the uses of a value ask.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Uses {
+    WordSplats,
+    /// They can take it just as well from a float register.
+    Bits,
+    Integer,
 }
 
 pub(super) struct Splitter<'a> {
@@ -48,7 +56,7 @@ pub(super) struct Splitter<'a> {
 pub(super) fn split(builder: &mut Builder, buffers: &mut Buffers, target: Target, expand: Expand) {
     buffers.parts.reset(builder.func.value_count(), Wide::new(Value::NONE, Value::NONE));
     let mut splitter = Splitter { builder, buffers, target, expand };
-    splitter.find_integer_uses();
+    splitter.find_uses();
     let results = splitter.builder.func.results.iter().flat_map(|&ty| match ty {
         Type::I64 => [Type::I32; 2].into_iter().take(2),
         _ => [ty; 2].into_iter().take(1),
@@ -79,27 +87,26 @@ pub(super) fn find_leftover(func: &Function) -> Option<&Inst> {
         .map(|(_, inst)| inst)
 }
 
-/// The operand that an instruction can take just as well from a float register, by position.
-fn float_operand(inst: &Inst) -> Option<usize> {
-    match inst.op {
-        Op::Splat | Op::Bitcast => Some(0),
-        Op::Insert => Some(1),
-        _ => None,
+fn use_of(inst: &Inst, position: usize) -> Uses {
+    match (inst.op, position) {
+        (Op::Splat, 0) if inst.shape.lane.bytes() == 4 => Uses::WordSplats,
+        (Op::Splat | Op::Bitcast, 0) | (Op::Insert, 1) => Uses::Bits,
+        _ => Uses::Integer,
     }
 }
 
 impl Splitter<'_> {
-    fn find_integer_uses(&mut self) {
-        let (func, is_integer) = (&self.builder.func, &mut self.buffers.is_integer);
-        is_integer.reset(func.value_count(), false);
+    fn find_uses(&mut self) {
+        let (func, uses) = (&self.builder.func, &mut self.buffers.uses);
+        uses.reset(func.value_count(), Uses::WordSplats);
         for block in func.blocks.keys() {
             for &value in func.body(block).iter().chain([&func.terminator(block)]) {
                 let inst = func.inst(value);
                 for (position, &operand) in inst.operands().iter().chain(func.list_operands(inst)).enumerate() {
-                    is_integer[operand] |= float_operand(inst) != Some(position);
+                    uses[operand] = uses[operand].max(use_of(inst, position));
                 }
             }
-            func.edges(block).flat_map(|edge| func.edge_args(edge)).for_each(|&arg| is_integer[arg] = true);
+            func.edges(block).flat_map(|edge| func.edge_args(edge)).for_each(|&arg| uses[arg] = Uses::Integer);
         }
     }
 
@@ -116,6 +123,9 @@ impl Splitter<'_> {
                 self.buffers.parts[value] = self.wide_result(value, &inst);
             } else if inst.operands().iter().copied().any(is_wide) {
                 self.buffers.parts[value].low = self.narrow_result(&inst);
+            } else if inst.op == Op::Splat && self.loads_a_float(inst.args[0]) {
+                self.builder.func.insts[value].shape = Shape::F32X4;
+                self.builder.keep(value);
             } else if let Some(replacement) = (self.expand)(self.builder, self.target, &inst) {
                 self.buffers.parts[value].low = replacement;
             } else {
@@ -128,6 +138,18 @@ impl Splitter<'_> {
                 self.builder.func.edges[edge].args = List::from_slice(&mut self.builder.func.lists, &args);
             }
         }
+    }
+
+    /// Makes a load of a word that is only ever splatted one of an `f32`, which products can read as it is.
+    fn loads_a_float(&mut self, element: Value) -> bool {
+        let func = &mut self.builder.func;
+        let is_only_splatted =
+            element.index() < self.buffers.uses.len() && self.buffers.uses[element] == Uses::WordSplats;
+        let is_load = func.inst(element).op == Op::Load && func.inst(element).shape.bytes() == 4;
+        if is_only_splatted && is_load {
+            (func.insts[element].shape, func.types[element]) = (Shape::F32, Type::F32);
+        }
+        is_only_splatted && is_load
     }
 
     fn replacement(&self, value: Value) -> Value {
@@ -281,7 +303,7 @@ impl Splitter<'_> {
         let [a, b, c] = inst.args;
         match inst.op {
             Op::Pair => Wide::new(a, b),
-            Op::Load if !self.buffers.is_integer[value] => {
+            Op::Load if self.buffers.uses[value] != Uses::Integer => {
                 let double = self.builder.load(Shape::F64, a, inst.access());
                 self.bits_of(double)
             }

@@ -236,8 +236,7 @@ impl Target {
         }
     }
 
-    /// Whether one instruction loads or stores two to four vectors whose lanes are interleaved in memory.
-    pub(crate) fn has_field_accesses(self) -> bool {
+    pub(crate) fn has_neon(self) -> bool {
         self.arch != Arch::X64 && self.has_simd()
     }
 

@@ -35,7 +35,9 @@ fn pieces(length: u32) -> impl Iterator<Item = (Shape, u32)> + Clone {
 impl Translator<'_> {
     pub(super) fn memory_bytes(&mut self, memory: u32) -> Value {
         let address = self.context_constant(self.pointer, self.layout.memory_size_address(memory));
-        self.builder.load(Shape::I64, address, Access::new(Region::State, 0))
+        // The size is a little-endian `u64` that fits a pointer.
+        let bytes = self.builder.load(self.pointer, address, Access::new(Region::State, 0));
+        self.widen(bytes, Shape::I64)
     }
 
     fn memory_size(&mut self, memory: u32) {

@@ -1,5 +1,8 @@
 //! Changes a function in place, and keeps the counts of uses true.
 
+use rustc_hash::FxHashMap;
+
+use super::long_products::Variant;
 use super::view::View;
 use crate::entity::{Span, Table};
 use crate::ir::{Block, Function, Inst, Op, Shape, Type, Value};
@@ -35,6 +38,8 @@ pub(super) struct Editor<'a> {
     pub body: &'a mut Vec<Value>,
     /// Values that have lost a user.
     pub released: &'a mut Vec<Value>,
+    /// What this block has made of a value so far.
+    pub shared: &'a mut FxHashMap<(Value, Variant), Value>,
     pub block: Block,
     pub in_loop: bool,
 }

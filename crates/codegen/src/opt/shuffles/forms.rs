@@ -4,6 +4,7 @@ use super::compose::LEAST_GAIN;
 use super::demand::upper_bytes;
 use super::editor::Editor;
 use super::view::{View, all_fit, lanes_of, shifted_bytes};
+use crate::Arch;
 use crate::ir::ranges::Range;
 use crate::ir::{Inst, Op, Shape, Value};
 use crate::shuffle::mask::{ANY, ZERO, lane_bytes};
@@ -26,6 +27,14 @@ impl Editor<'_> {
         let ([a, b, _], lane) = (inst.args, inst.shape.lane.bytes());
         let simpler = match inst.op {
             Op::Insert if wanted & lane_bytes(lane, inst.imm as usize) == 0 => return self.replace(value, a),
+            // ARMv7 has no move to one lane that clears the others.
+            Op::Insert
+                if wanted & !lane_bytes(lane, inst.imm as usize) == 0
+                    && lane < 8
+                    && self.planner.target.arch() == Arch::Armv7 =>
+            {
+                Some(Inst::new(Op::Splat, inst.shape, &[b], 0))
+            }
             // A producer names any value at hand for lanes that it does not need, and so keeps that alive.
             Op::Insert if wanted & !lane_bytes(lane, inst.imm as usize) == 0 && !self.def(a).is_constant() => {
                 Some(Inst::new(inst.op, inst.shape, &[self.constant([0; 16]), b], inst.imm))
@@ -38,6 +47,7 @@ impl Editor<'_> {
             }
             Op::Extract => self.extract_from_source(&inst),
             Op::SShr => self.sign_extension(&inst),
+            Op::Dot | Op::Add | Op::Xor if self.planner.target.has_neon() => self.for_long_products(&inst),
             _ => None,
         };
         if let Some(simpler) = simpler {
@@ -45,7 +55,7 @@ impl Editor<'_> {
         }
     }
 
-    fn write(&mut self, value: Value, view: View) {
+    pub(super) fn write(&mut self, value: Value, view: View) {
         let [a, b] = view.inputs;
         let is_constant = self.def(a).is_constant() && self.def(b).is_constant();
         if is_constant || !view.mask.reads(0) {

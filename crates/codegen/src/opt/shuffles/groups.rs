@@ -39,7 +39,7 @@ pub(super) struct Grouper<'a> {
 impl Shuffles {
     /// Groups the loads or the stores. Gives whether it has changed the function, and so left dead code.
     pub fn form_groups(&mut self, func: &mut Function, cfg: &Cfg, planner: &mut Planner, direction: Op) -> bool {
-        if !planner.target.has_field_accesses() || !func.insts.keys().any(|value| func.inst(value).op == Op::Shuffle) {
+        if !planner.target.has_neon() || !func.insts.keys().any(|value| func.inst(value).op == Op::Shuffle) {
             return false;
         }
         self.find_facts(func);

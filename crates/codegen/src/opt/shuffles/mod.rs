@@ -10,9 +10,13 @@ mod forms;
 mod group_loads;
 mod group_stores;
 mod groups;
+mod long_products;
 mod view;
 
+use rustc_hash::FxHashMap;
+
 use self::editor::{Editor, Facts, distinct_operands};
+use self::long_products::Variant;
 use super::substitution::Substitution;
 use crate::cfg::{Cfg, Loop};
 use crate::entity::{List, Table};
@@ -25,6 +29,7 @@ pub(super) struct Shuffles {
     facts: Table<Value, Facts>,
     body: Vec<Value>,
     released: Vec<Value>,
+    shared: FxHashMap<(Value, Variant), Value>,
 }
 
 impl Shuffles {
@@ -42,11 +47,12 @@ impl Shuffles {
             return false;
         }
         self.find_facts(func);
-        let Shuffles { facts, body, released } = self;
+        let Shuffles { facts, body, released, shared } = self;
         for block in cfg.blocks.keys() {
             let (old, in_loop) = (func.blocks[block].body.span, cfg.blocks[block].in_loop != Loop::NONE);
             body.clear();
-            let mut editor = Editor { func, planner, facts, body, released, block, in_loop };
+            shared.clear();
+            let mut editor = Editor { func, planner, facts, body, released, shared, block, in_loop };
             for position in old.range() {
                 let value = editor.func.schedule[position];
                 if editor.func.inst(value).shape.width == Some(Width::V128) {

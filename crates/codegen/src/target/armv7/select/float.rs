@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::operands::{Input, Output, Source};
-use crate::ir::{FloatCond, Inst, Lane, Op, Shape, Value};
+use crate::ir::{FloatCond, Inst, Lane, Op, Shape, Type, Value};
 use crate::machine::code::VReg;
 use crate::target::armv7::abi::{GENERAL, QUAD, class_of};
 use crate::target::armv7::encode::*;
@@ -55,8 +55,35 @@ impl Selector<'_> {
         self.words(bits | precision(shape), shape.lanes() as u8 - 1, [output], &sources)[0]
     }
 
+    /// The `f32` that is in every lane of `vector`, if there is one.
+    fn repeated_float(&mut self, vector: Value) -> Option<Input> {
+        match self.def(vector) {
+            Inst { op: Op::Splat, shape: Shape::F32X4, args: [element, ..], .. } => Some(element.into()),
+            _ => {
+                let bits = self.func.uniform_constant(vector, Shape::I32X4)?;
+                Some(self.data_constant(Type::F32, &bits.to_le_bytes()).into())
+            }
+        }
+    }
+
+    /// An `f32x4` product with one float, which so takes a quarter of the registers. `bits` are VFP's and NEON's.
+    fn multiply_by_float(&mut self, bits: [u32; 2], sum: Option<Value>, product: &Inst, neon: bool) -> Option<VReg> {
+        let [a, b, _] = Some(product).filter(|product| product.shape == Shape::F32X4)?.args;
+        let (vector, float) = [(a, b), (b, a)].into_iter().find_map(|(x, y)| Some((x, self.repeated_float(y)?)))?;
+        let (repeats, [to, first, second]) = match neon {
+            true => (0, [VD, VN, Field::Lane(Slot::M, 5)]),
+            false => (3, [Field::Word(Slot::D, 0), Field::Word(Slot::N, 0), SM]),
+        };
+        let output = sum.map_or(Output::New(QUAD, to), |sum| Output::Over(sum.into(), QUAD, to));
+        Some(self.words(bits[usize::from(neon)], repeats, [output], &[first.of(vector), second.of(float)])[0])
+    }
+
     /// `sum` plus or minus the product of the first two operands of `product`.
     fn multiply_accumulate(&mut self, sum: Value, product: &Inst, subtracts: bool, fused: bool, neon: bool) -> VReg {
+        let by_float = if subtracts { [VFP_MLS, VMLS_LANE] } else { [VFP_MLA, VMLA_LANE] };
+        if !fused && let Some(result) = self.multiply_by_float(by_float, Some(sum), product, neon) {
+            return result;
+        }
         let [a, b, _] = product.args;
         let forms = if neon { [[VMLA_F, VMLS_F], [VFMA, VFMS]] } else { [[VFP_MLA, VFP_MLS], [VFP_FMA, VFP_FMS]] };
         let bits = forms[usize::from(fused)][usize::from(subtracts)];
@@ -77,6 +104,11 @@ impl Selector<'_> {
             {
                 return self.multiply_accumulate(sum, &product, op == Op::FSub, false, neon);
             }
+        }
+        if op == Op::FMul
+            && let Some(result) = self.multiply_by_float([VFP_MUL, VMUL_LANE], None, inst, neon)
+        {
+            return result;
         }
         if let Some(&(_, vfp, quad)) = DIRECT.iter().find(|row| row.0 == op) {
             return match quad.filter(|_| neon) {

@@ -81,6 +81,7 @@ impl Selector<'_> {
                 let reversed = self.make(RBIT, GENERAL, RD, &[RM.of(a)]);
                 self.make(CLZ, GENERAL, RD, &[RM.of(reversed)])
             }
+            Op::Popcnt if let Some(bits) = self.sole(a, Op::MaskToBits) => self.count_true_lanes(&bits),
             Op::Popcnt => {
                 let word = self.make(TO_LANE, DOUBLE, VN, &[RD.of(a)]);
                 let steps = [VCNT, VPADDL | PAIRS_UNSIGNED, VPADDL | PAIRS_UNSIGNED | size(Lane::I16) << 18];

@@ -70,6 +70,17 @@ impl Selector<'_> {
         }
     }
 
+    /// The ones in a `mask_to_bits`. Each true lane is -1.
+    pub(super) fn count_true_lanes(&mut self, bits: &ir::Inst) -> VReg {
+        let add = if bits.shape.lane == Lane::I64 { VADD } else { VPADD } | size(bits.shape.lane) << 20;
+        let mut sum = self.make(add, DOUBLE, VD, &both_halves(bits.args[0]));
+        for _ in 1..bits.shape.lanes().ilog2() {
+            sum = self.make(add, DOUBLE, VD, &[VN.of(sum), VM.of(sum)]);
+        }
+        let negated = self.make(FROM_LANE | core_lane(Lane::I8, 0), GENERAL, RD, &[VN.of(sum)]);
+        self.compute(RSB, negated, Flexible::byte(0))
+    }
+
     /// An operation that makes a vector or an integer of a mask.
     pub(super) fn select_mask_use(&mut self, inst: &ir::Inst) -> VReg {
         let (a, lane) = (inst.args[0], inst.shape.lane);

@@ -48,10 +48,14 @@ impl Selector<'_> {
         let mut index = Input::from(inst.args[0]);
         let offset = inst.access().offset;
         if offset != 0 {
+            let may_carry = self.func.possible_bits(inst.args[0], Shape::I32) > u64::from(!offset);
             let offset =
                 Flexible::immediate(offset).unwrap_or_else(|| Flexible::plain(self.int_constant(offset.into())));
-            let sum = self.compute(ADD | SETS_FLAGS, index, offset);
-            index = self.compute_over(Cond::CARRY.on(MVN), sum, None, Flexible::byte(0)).into();
+            let mut sum = self.compute(if may_carry { ADD | SETS_FLAGS } else { ADD }, index, offset);
+            if may_carry {
+                sum = self.compute_over(Cond::CARRY.on(MVN), sum, None, Flexible::byte(0));
+            }
+            index = sum.into();
         }
         let clamped = self.make(UQADD16 | BIAS, GENERAL, RD, &[RN.of(index)]);
         if self.stays_index(value) { clamped } else { self.make(ADD | HEAP, GENERAL, RD, &[RN.of(clamped)]) }

@@ -91,10 +91,12 @@ impl Selector<'_> {
             let limit = if matches!(field, Field::Word(..)) { Limit::Low } else { Limit::None };
             operands.push(Operand::new(role, vreg).within(limit));
         };
+        let rereads = repeats > 0 && sources.iter().any(|source| matches!(source.1, Field::Single(_)));
         let results = outputs.map(|output| {
             let (Output::New(class, field) | Output::Over(_, class, field)) = output;
             let result = self.new_vreg(class);
             match output {
+                Output::New(..) if rereads => add(Role::EarlyDef, result, field, true),
                 Output::New(..) => add(Role::Def, result, field, true),
                 Output::Over(old, ..) => {
                     add(Role::TiedDef, result, field, true);

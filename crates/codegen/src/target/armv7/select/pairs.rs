@@ -138,9 +138,13 @@ impl Selector<'_> {
             _ => (ASR, LSR, LSL, high, low),
         };
         let joined = |this: &mut Self| {
-            let kept = this.make(MOV | along | BY_REGISTER, GENERAL, RD, &[RM.of(into), RS.of(count)]);
             let back = this.compute(RSB, count, Flexible::byte(32));
-            let short = this.make(ORR | against | BY_REGISTER, GENERAL, RD, &[RN.of(kept), RM.of(from), RS.of(back)]);
+            let short = if this.half_constant(into) == Some(0) {
+                this.make(MOV | against | BY_REGISTER, GENERAL, RD, &[RM.of(from), RS.of(back)])
+            } else {
+                let kept = this.make(MOV | along | BY_REGISTER, GENERAL, RD, &[RM.of(into), RS.of(count)]);
+                this.make(ORR | against | BY_REGISTER, GENERAL, RD, &[RN.of(kept), RM.of(from), RS.of(back)])
+            };
             let excess = this.compute(SUB | SETS_FLAGS, count, Flexible::byte(32));
             this.change(Cond::PLUS.on(MOV | kind | BY_REGISTER), GENERAL, RD.of(short), &[RM.of(from), RS.of(excess)])
         };

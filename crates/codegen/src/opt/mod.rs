@@ -4,7 +4,6 @@ mod bitmasks;
 mod branches;
 mod dead_code;
 mod invariants;
-mod mask_tests;
 mod merge_blocks;
 pub(crate) mod optional_operations;
 mod redundant_loads;
@@ -60,9 +59,6 @@ impl Optimiser {
             self.substitution.apply(func);
             self.predecessors.compute(func);
             self.dead_code.remove(func, &self.predecessors);
-        }
-        if planner.target.has_neon() {
-            mask_tests::defer(func, cfg);
         }
         self.invariants.hoist(func, cfg);
     }

@@ -51,6 +51,12 @@ impl Selector<'_> {
     }
 
     fn compare_words(&mut self, cond: IntCond, a: Value, b: Value) -> Cond {
+        if let Some(bits) = self.sole(a, Op::MaskToBits)
+            && matches!(cond, IntCond::Eq | IntCond::Ne)
+            && self.word_constant(b) == Some(0)
+        {
+            return self.test_mask(&ir::Inst { op: Op::MaskAny, ..bits }).inverse_if(cond == IntCond::Eq);
+        }
         let by_sign_or_zero = match cond {
             IntCond::Eq | IntCond::Ne => Some(Cond::of(cond)),
             IntCond::SLt => Some(Cond::MINUS),

@@ -50,3 +50,24 @@ fn parse_mask(text: &str) -> Result<[u8; 16]> {
     }
     Ok(mask)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn random_text_is_refused_or_planned() {
+        const WORDS: [&str; 16] =
+            ["0", "1", "2", "3", "z", "_", "0", "1", "7", "31", "32", "-1", "+2", "é", "18446744073709551616", "["];
+        let (mut rng, mut planned) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..2000 {
+            let (count, choices) = ([2, 4, 8, 16, rng.usize(..20)][rng.usize(..5)], rng.usize(8..=16));
+            let word = |_| WORDS[rng.usize(..choices)].to_owned() + [" ", ",", ", ", "\r\n"][rng.usize(..4)];
+            if let Ok(mask) = parse_mask(&(0..count).map(word).collect::<String>()) {
+                assert!(explain_shuffle(Target::parse("x86-64-v2").unwrap(), mask).unwrap().contains("cost"));
+                planned += 1;
+            }
+        }
+        assert!((200..1800).contains(&planned), "{planned}");
+    }
+}

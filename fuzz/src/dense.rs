@@ -11,6 +11,8 @@ pub const DATA_BYTES: usize = 2048;
 pub const DATA_ADDRESSES: [usize; 2] = [0, 65536 - DATA_BYTES];
 /// Where the locals are written before the function returns.
 const RESULTS: usize = 8192;
+/// More live values than the register allocator keeps track of.
+const CROWD: usize = 300;
 const SHAPES: [&str; 4] = ["i8x16", "i16x8", "i32x4", "i64x2"];
 const EDGES: [i64; 24] = [
     0,
@@ -269,6 +271,9 @@ impl Writer<'_, '_> {
     /// The locals, the statements, and stores that keep every local alive to the end.
     fn body(&mut self, is_main: bool) {
         (self.vectors, self.scalars) = (self.pick(&[2, 3, 6, 14, 20, 40]), self.pick(&[1, 2, 4, 12]));
+        if self.below(64) == 63 {
+            self.vectors = CROWD;
+        }
         let vectors: Vec<String> =
             (0..self.vectors).map(|n| format!("$v{n}")).chain((0..4).map(|n| format!("$sum{n}"))).collect();
         let scalars = (0..self.scalars).flat_map(|n| [(format!("$i{n}"), "i32"), (format!("$l{n}"), "i64")]);
@@ -283,7 +288,7 @@ impl Writer<'_, '_> {
         for (number, (name, ty)) in locals.iter().enumerate() {
             self.put(format_args!(
                 "(local.set {name} ({ty}.load offset={} (i32.and (local.get 0) (i32.const 508))))",
-                20 * number
+                20 * number % 1500
             ));
         }
         self.text += if is_main {

@@ -4,6 +4,7 @@ mod dense;
 mod engines;
 mod grammar;
 mod outcome;
+mod parsers;
 mod script;
 mod shrink;
 mod smith;
@@ -21,7 +22,8 @@ use clap::Parser;
 use self::engines::Subject;
 use self::outcome::Outcome;
 
-const MAX_FINDINGS: usize = 5;
+/// One module in so many is also damaged, for the parsers. It is odd, so that both generators have their turn.
+const PARSER_PERIOD: u64 = 101;
 
 /// Compares Laneway with wasmi and with its own interpreter, on generated modules
 #[derive(Parser)]
@@ -35,6 +37,12 @@ struct Options {
     /// Stop after so many seconds
     #[arg(long)]
     seconds: Option<u64>,
+    /// Stop after so many findings
+    #[arg(long, default_value_t = 5)]
+    findings: u32,
+    /// Give every module to the parsers, damaged, and not one in 101
+    #[arg(long)]
+    parsers: bool,
     /// Run each module in every way, and not in the one that its seed picks
     #[arg(long)]
     every_way: bool,
@@ -99,7 +107,8 @@ fn main() -> Result<()> {
     let running = File::create(&note)?;
     let (mut modules, mut executed, mut findings) = (0, 0, 0);
     for seed in options.from..options.from + options.count {
-        if findings >= MAX_FINDINGS || options.seconds.is_some_and(|limit| start.elapsed() > Duration::from_secs(limit))
+        if findings >= options.findings
+            || options.seconds.is_some_and(|limit| start.elapsed() > Duration::from_secs(limit))
         {
             break;
         }
@@ -115,6 +124,13 @@ fn main() -> Result<()> {
             let (path, script) = (options.out.join(format!("{seed}.wast")), report(seed, subject)?);
             fs::write(&path, &script)?;
             eprintln!("{}: {}", path.display(), script.lines().next().unwrap_or_default());
+            findings += 1;
+        } else if (options.parsers || seed.is_multiple_of(PARSER_PERIOD))
+            && let Some(finding) = parsers::check(&case)?
+        {
+            let path = options.out.join(format!("{seed}.{}", finding.extension));
+            fs::write(&path, finding.bytes)?;
+            eprintln!("{}: {}", path.display(), finding.fault);
             findings += 1;
         }
     }

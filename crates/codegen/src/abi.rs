@@ -29,6 +29,10 @@ pub const OVERFLOW_CELL_BYTES: u32 = 16;
 /// The stack that `call_native` makes sure of. The guard below the stack must be larger.
 pub const NATIVE_STACK_BYTES: u32 = 32 << 10;
 
+/// With 64-bit pointers, the bytes from a memory's base on that must either be the memory's or fault. They cover any
+/// index plus any offset plus the widest access.
+pub const MEMORY_RESERVATION: u64 = (2 << 32) + (64 << 10);
+
 /// With 32-bit pointers, how far from a byte known to be in bounds code accesses the heap with no check.
 pub(crate) const HEAP_REACH: u32 = 32 << 10;
 /// With 32-bit pointers, the bytes that must fault below a heap, and above the room that it may grow into.

@@ -4,10 +4,10 @@ use crate::cfg::Cfg;
 use crate::explain::{self, Explanation, Traces};
 use crate::ir::{Function, Shape, Type, Width, verify, verify_optimised};
 use crate::legalise::Legaliser;
-use crate::machine::Machine;
 use crate::machine::emit::Emission;
 use crate::machine::registers::Registers;
 use crate::machine::select::Selection;
+use crate::machine::{Machine, sandbox};
 use crate::opt::{Optimiser, optional_operations};
 use crate::regalloc::Allocator;
 use crate::shuffle::Planner;
@@ -27,7 +27,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// With `checks`, the IR is verified before and after optimising, and the register allocation is checked.
+    /// With `checks`, the IR is verified before and after optimising, and accesses and the allocation are proved.
     pub fn new(target: Target, checks: bool) -> Compiler {
         let back_end = (target.arch().info().back_end)(target);
         let legaliser = target.arch().info().expand.map(|expand| Legaliser::new(target, expand));
@@ -128,6 +128,9 @@ impl<M: Machine> BackEnd for Steps<M> {
         check_widths(func, M::WIDTH.min(self.target.widths().0), self.target)?;
         M::prepare(func, cfg);
         self.selection.run(func, cfg, self.target, &mut self.planner)?;
+        if checks {
+            sandbox::check(func, cfg, &self.selection)?;
+        }
         let code = &mut self.selection.code;
         let selected: Option<Vec<_>> = checks.then(|| code.operands.iter().map(|operand| operand.reg).collect());
         self.allocator.run(code, cfg, &self.registers);

@@ -4,15 +4,14 @@
 //! size, and moves a memory that outgrows that. There, compiled code clamps each index to the upper guard.
 
 use crate::os::{Access, Mapping};
-use laneway_codegen::abi::{HEAP_GUARDS, heap_bias};
+use laneway_codegen::abi::{HEAP_GUARDS, MEMORY_RESERVATION, heap_bias};
 use laneway_wasm::PAGE_SIZE;
 use std::io;
 use std::ops::Range;
 
 const PAGE: usize = PAGE_SIZE as usize;
 const IS_NARROW: bool = usize::BITS == 32;
-/// The upper one of a 64-bit host covers any offset plus the widest access.
-const GUARDS: [usize; 2] = if IS_NARROW { HEAP_GUARDS } else { [0, ((1 << 32) + PAGE_SIZE) as usize] };
+const GUARDS: [usize; 2] = if IS_NARROW { HEAP_GUARDS } else { [0, (MEMORY_RESERVATION - (1 << 32)) as usize] };
 /// The most pages that there can be room for. No slice is longer than `isize::MAX`.
 pub(crate) const MAX_ROOM: u32 = if IS_NARROW { (1 << 15) - 4 } else { 1 << 16 };
 /// A 32-bit host asks for this many times the pages needed, and at least for `LEAST_ROOM`.

@@ -10,13 +10,16 @@ use laneway_wasm::{PAGE_SIZE, Translator};
 use crate::outcome::{CALLS, Call, Outcome, arguments};
 use crate::{Case, dense};
 
-pub fn run(case: &Case) -> Result<Outcome> {
+pub fn translate(case: &Case) -> Result<Vec<Function>> {
     let module = laneway_wasm::validate(&case.wasm)?;
     let layout = Layout::new(module.info(), Type::I64);
     let mut translator = Translator::new(&module, &layout);
     let translate = |body| Ok(translator.translate(body)?.clone());
-    let functions: Vec<Function> = (0..module.info().bodies.len()).map(translate).collect::<Result<_>>()?;
+    (0..module.info().bodies.len()).map(translate).collect()
+}
 
+pub fn run(case: &Case) -> Result<Outcome> {
+    let functions = translate(case)?;
     let mut heap = vec![0; PAGE_SIZE as usize];
     dense::DATA_ADDRESSES.into_iter().for_each(|at| heap[at..][..dense::DATA_BYTES].copy_from_slice(&dense::data()));
     let (mut outcome, mut rng) = (Outcome::default(), fastrand::Rng::with_seed(case.seed));

@@ -7,12 +7,13 @@ mod reference;
 use anyhow::Result;
 use laneway::{Config, Engine};
 
+pub use self::interpreted::translate;
 pub use self::reference::run as reference;
 use crate::Case;
 use crate::outcome::Outcome;
 
 /// Each is tried if this CPU can run it. Widening is on unless the target says otherwise.
-const TARGETS: [&str; 12] = [
+const TARGETS: [&str; 11] = [
     "native",
     "native,-simd",
     "native,+prefer-128",
@@ -22,8 +23,7 @@ const TARGETS: [&str; 12] = [
     "x86-64-v4",
     "x86-64-v4,+prefer-256",
     "armv7",
-    "armv7,-neon",
-    "armv7,-neon,-d32",
+    "armv7-d16",
     "aarch64",
 ];
 

@@ -8,6 +8,7 @@ pub(crate) mod code;
 pub(crate) mod emit;
 mod frame;
 pub(crate) mod registers;
+pub(crate) mod sandbox;
 pub(crate) mod select;
 mod shortcuts;
 
@@ -17,6 +18,7 @@ use self::buffer::{Label, LiteralLimits};
 use self::code::{Exit, Operand, VReg};
 use self::emit::Emitter;
 use self::registers::{Class, Limit, Reg, RegSet, Registers};
+use self::sandbox::{Effect, Fact, Facts};
 use self::select::Selector;
 use crate::Target;
 use crate::abi::Place;
@@ -57,6 +59,13 @@ pub(crate) trait Machine: Branches + Sized + 'static {
     /// The register that a call writes the return address to. It is free for other values only inside a frame.
     const LINK: RegSet = RegSet::EMPTY;
     const LITERALS: LiteralLimits = LiteralLimits { reach: 1020, patience: 128 };
+
+    /// Whether the upper half of a 64-bit register that holds an `i32` must be zero.
+    const ZERO_EXTENDS: bool = false;
+
+    fn effect(_inst: &Self::Inst, _operands: &[Operand], _facts: &Facts) -> Effect {
+        Effect { result: Fact::ANY, reaches: None }
+    }
 
     fn registers(target: Target) -> Registers;
     /// A limit that holds for all operands of `inst`.

@@ -128,6 +128,15 @@ impl<M: Machine> Selection<M> {
         Ok(())
     }
 
+    /// The register that holds `value`, if anything has asked for one.
+    pub fn register_of(&self, value: Value) -> Option<VReg> {
+        let mut vreg = self.usage[value].vreg;
+        while vreg != VReg::NONE && vreg.index() & PENDING != 0 {
+            vreg = self.usage[Value::new(vreg.index() & !PENDING)].vreg;
+        }
+        (vreg != VReg::NONE).then_some(vreg)
+    }
+
     fn count_uses(&mut self, func: &Function) {
         let unused = Usage {
             block: Block::NONE,

@@ -1,7 +1,8 @@
 //! What is live at the start and the end of each block and how far away its next use is; and, from the same walk,
 //! register pressure, the weight of each value's uses, and hints.
 //!
-//! Constants are left out: they are live only within a block, or throughout a loop that has room for them.
+//! Constants are left out: they are live only within a block, or throughout a loop that has room for them. So are
+//! *banished* values, which keeps the sets small in a function with thousands of live values.
 
 use std::cmp::Reverse;
 
@@ -21,6 +22,9 @@ pub(super) const FARTHEST: u32 = 1 << 30;
 
 /// What happens in less than this share of a loop's iterations does not decide the loop's registers.
 pub(super) const RARE_IN_LOOP: f32 = 0.3;
+
+/// Where more values than this are live at a block's start, those that are needed last are banished.
+const MAX_LIVE: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Live {
@@ -44,6 +48,8 @@ pub(super) struct Profile {
     pub flows_to: VReg,
     /// The strictest limit of its uses.
     pub limit: Limit,
+    /// The value is stored at its definition, in a slot that it never gives up, and any block may forget it.
+    pub banished: bool,
     hint_frequency: f32,
 }
 
@@ -105,6 +111,7 @@ impl Liveness {
             hint: Reg::NONE,
             flows_to: VReg::NONE,
             limit: Limit::None,
+            banished: false,
             hint_frequency: 0.0,
         };
         self.profiles.reset(code.vregs.len(), blank);
@@ -164,8 +171,7 @@ impl Liveness {
     fn inherit(&mut self, inner: Block, outer: Block) {
         self.add_live_in(inner, 0);
         self.add_live_in(outer, PAST_LOOP);
-        self.live_in[inner] = self.record(0);
-        self.forget();
+        self.record_live_in(inner, 0);
     }
 
     #[inline]
@@ -210,8 +216,16 @@ impl Liveness {
         Span::append(&mut self.pool, self.current.iter().map(live))
     }
 
-    fn forget(&mut self) {
-        self.current.drain(..).for_each(|entry| self.place[entry.vreg] = u32::MAX);
+    /// Ends the walk of a block.
+    fn record_live_in(&mut self, block: Block, position: i32) {
+        self.current.iter().for_each(|entry| self.place[entry.vreg] = u32::MAX);
+        if self.current.len() > MAX_LIVE {
+            let order = |entry: &Entry| (self.profiles[entry.vreg].banished, entry.next_use, entry.vreg);
+            self.current.select_nth_unstable_by_key(MAX_LIVE / 2, order);
+            self.current.drain(MAX_LIVE / 2..).for_each(|entry| self.profiles[entry.vreg].banished = true);
+        }
+        self.live_in[block] = self.record(position);
+        self.current.clear();
     }
 
     #[inline]
@@ -307,13 +321,13 @@ impl Liveness {
         for &param in code.params(block) {
             let entry = self.note_def(param);
             let profile = &mut self.profiles[param];
-            profile.first_use = entry.map_or(DEAD, |entry| entry.next_use.abs_diff(position).min(FARTHEST));
+            let unseen = if profile.banished { FARTHEST } else { DEAD };
+            profile.first_use = entry.map_or(unseen, |entry| entry.next_use.abs_diff(position).min(FARTHEST));
             profile.frequency = frequency;
         }
         if counts_pressure {
             self.peaks[block] = peak;
         }
-        self.live_in[block] = self.record(position);
-        self.forget();
+        self.record_live_in(block, position);
     }
 }

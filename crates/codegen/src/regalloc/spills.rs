@@ -12,8 +12,9 @@ impl Walk<'_> {
         if has_spills {
             for vreg in self.code.vregs.keys() {
                 let status = &mut self.buffers.status[vreg];
+                let profile = &self.liveness.profiles[vreg];
                 status.stored_at_def =
-                    status.evictions > 0.0 && status.evictions >= self.liveness.profiles[vreg].frequency;
+                    profile.banished || status.evictions > 0.0 && status.evictions >= profile.frequency;
             }
         }
         for block in self.cfg.blocks.keys() {

@@ -41,6 +41,8 @@ impl Cond {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     Zero,
+    /// As `Zero`, for an address in a linear memory.
+    Memory,
     Context,
     Heap,
 }

@@ -7,6 +7,7 @@ mod encode;
 mod encode_tests;
 pub(crate) mod features;
 mod inst;
+mod sandbox;
 mod select;
 mod shuffles;
 mod table;
@@ -21,6 +22,7 @@ use crate::machine::Machine;
 use crate::machine::code::{Exit, Operand, VReg};
 use crate::machine::emit::{Emitter, Frame};
 use crate::machine::registers::{Class, Limit, Reg, Registers};
+use crate::machine::sandbox::{Effect, Facts};
 use crate::machine::select::Selector;
 use crate::regalloc::Move;
 
@@ -58,6 +60,11 @@ impl Machine for X64 {
     const RETURN: Inst = Inst::Return;
     const LOOP_ALIGNMENT: (u8, u8) = (32, 20);
     const WIDTH: Width = Width::V512;
+    const ZERO_EXTENDS: bool = true;
+
+    fn effect(inst: &Inst, operands: &[Operand], facts: &Facts) -> Effect {
+        sandbox::effect(inst, operands, facts)
+    }
 
     fn registers(target: Target) -> Registers {
         abi::registers(target)

@@ -642,5 +642,6 @@ instructions! {
     Kxor         "kxorq"        Binary  Kk "0F 47 W VEX L1"      Avx512 No;
     Kortest      "kortestq"     Compare Kk "0F 98 W VEX"         Avx512 No;
     KmovIn       "kmovq"        Unary   Kg "F2 0F 92 W VEX"      Avx512 No;
+    KmovdOut     "kmovd"        Unary   Gk "F2 0F 93 VEX"        Avx512 No;
     KmovOut      "kmovq"        Unary   Gk "F2 0F 93 W VEX"      Avx512 No;
 }

@@ -73,7 +73,7 @@ impl Emitter<'_, X64> {
             Origin::Zero if scale == 0 && has_index && base.is_some_and(|base| base & 7 == 5) => {
                 Mem { base: index, index: base, scale, displacement }
             }
-            Origin::Zero => Mem { base, index, scale, displacement },
+            Origin::Zero | Origin::Memory => Mem { base, index, scale, displacement },
             Origin::Context => Mem { base: Some(CONTEXT.0), index, scale, displacement },
             Origin::Heap => Mem { base: Some(HEAP.0), index: index.or(base), scale, displacement },
         })

@@ -103,13 +103,16 @@ impl Selector<'_> {
     /// The address of a load or a store.
     pub(super) fn address(&mut self, access: &Inst) -> Address {
         let (pointer, offset) = (access.args[0], access.access().offset);
-        let is_heap = access.access().region == Region::Heap;
-        let origin = if is_heap { Origin::Heap } else { Origin::Zero };
+        let origin = match access.access().region {
+            Region::Heap => Origin::Heap,
+            Region::Memory => Origin::Memory,
+            _ => Origin::Zero,
+        };
         let Ok(offset) = i32::try_from(offset) else {
             let offset = self.int_constant(offset.into());
             return Address::at(origin, self.binary(Opcode::Add, 8, pointer, offset), 0);
         };
-        let sum = if is_heap { self.heap_sum(pointer) } else { self.pointer_sum(pointer) };
+        let sum = if origin == Origin::Heap { self.heap_sum(pointer) } else { self.pointer_sum(pointer) };
         let mut sum = match sum.constant.checked_add(offset) {
             Some(constant) => Sum { constant, ..sum },
             None => Sum { constant: offset, ..Sum::of(pointer) },
@@ -137,6 +140,9 @@ impl Selector<'_> {
         };
         let greatest = |value: Option<Value>| value.map_or(0, |value| self.func.possible_bits(value, Shape::I32));
         let fits = sum.constant >= 0
+            && sum
+                .index
+                .is_none_or(|index| sum.scale == 0 || self.evident_bound(index) << sum.scale <= u32::MAX.into())
             && (sum.base.is_none() || sum.index.is_none())
             && greatest(sum.base) + (greatest(sum.index) << sum.scale) + sum.constant as u64 <= u32::MAX.into();
         if fits { sum } else { Sum::of(index) }

@@ -51,7 +51,7 @@ impl Selector<'_> {
             }
             Op::Ctz => self.scan(Bsf, shape, a, bits),
             Op::MaskUExtend => self.get(a),
-            Op::Wrap if self.func.possible_bits(a, Shape::I64) >> 32 == 0 => self.get(a),
+            Op::Wrap if self.evident_bound(a) <= u32::MAX.into() => self.get(a),
             Op::Wrap => self.low_word(a),
             Op::UExtend if inst.source() == Shape::I32 => self.get(a),
             Op::UExtend => self.unary(if inst.source().lane == Lane::I8 { Movzx8 } else { Movzx16 }, 4, a),

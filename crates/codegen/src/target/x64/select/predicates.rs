@@ -49,7 +49,7 @@ impl Selector<'_> {
             Op::Blend if self.wants_predicate(a, shape) => return self.blend_by_predicate(inst),
             Op::MaskToBits if self.wants_predicate(a, shape) || size == 32 && shape.lane == Lane::I16 => {
                 let predicate = self.predicate(a, false, LOGIC_DEPTH);
-                return Some(self.unary(KmovOut, 8, predicate));
+                return Some(self.unary(if shape.lanes() > 32 { KmovOut } else { KmovdOut }, 8, predicate));
             }
             _ => return None,
         };

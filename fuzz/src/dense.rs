@@ -11,7 +11,7 @@ pub const DATA_BYTES: usize = 2048;
 pub const DATA_ADDRESSES: [usize; 2] = [0, 65536 - DATA_BYTES];
 /// Where the locals are written before the function returns.
 const RESULTS: usize = 8192;
-/// More live values than the register allocator keeps track of.
+/// More live values than the register allocator keeps track of. With four times as many exits, locals stay in the frame.
 const CROWD: usize = 300;
 const SHAPES: [&str; 4] = ["i8x16", "i16x8", "i32x4", "i64x2"];
 const EDGES: [i64; 24] = [
@@ -296,6 +296,14 @@ impl Writer<'_, '_> {
         } else {
             "(local.set $l0 (local.get 1)) (local.set $v0 (v128.xor (local.get 2) (local.get 11))) (local.set $v1 (i8x16.sub (local.get 9) (local.get 10)))\n"
         };
+        if self.vectors == CROWD && self.below(2) == 1 {
+            self.text += "(block";
+            for number in 0..4 * CROWD {
+                let (to, from) = (number % CROWD, (number + 1) % CROWD);
+                self.put(format_args!("(local.set $v{to} (local.get $v{from})) (br_if 0 (local.get $zero))"));
+            }
+            self.text += ")";
+        }
         self.statements(usize::from(!is_main), is_main);
         for (number, (name, ty)) in locals.iter().enumerate().filter(|_| is_main) {
             self.put(format_args!("({ty}.store (i32.const {}) (local.get {name}))", RESULTS + 16 * number));

@@ -32,7 +32,7 @@ fn translate(wat: &str, pointer: Type) -> Result<Program> {
         let index = info.imported_functions() + body as u32;
         let export = info.exports.iter().find(|export| export.kind == ExternKind::Func && export.index == index);
         program.names.push(export.map_or(format!("f{index}"), |export| export.name.to_string()));
-        program.functions.push(translator.translate(body)?.clone());
+        program.functions.push(translator.translate(body).clone());
     }
     Ok(program)
 }

@@ -105,10 +105,7 @@ fn compile(module: &ValidModule<'_>, layout: &Layout, target: Target, report: Op
         let mut compiler = Compiler::new(target, cfg!(debug_assertions));
         let mut outcomes = Vec::new();
         while let Some(&body) = queue.get(taken.fetch_add(1, Relaxed)) {
-            let outcome = match translator.translate(body) {
-                Ok(function) => compiler.compile(function).map_err(|error| error.to_string()),
-                Err(error) => Err(error.to_string()),
-            };
+            let outcome = compiler.compile(translator.translate(body));
             outcomes.push((body, outcome));
             if let Some(Reporter(report)) = report {
                 let size = info.bodies[body].len();

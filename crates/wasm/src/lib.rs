@@ -14,7 +14,7 @@ pub use error::Error;
 pub use module::{
     ConstExpr, ConstOp, DataSegment, ElementItems, ElementSegment, Export, ExternKind, Import, ModuleInfo, SegmentMode,
 };
-pub use translate::{SimdTranslator, TooComplex, Translator, ir_type};
+pub use translate::{SimdTranslator, Translator, ir_type};
 pub use types::{ExternType, FuncType, GlobalType, MemoryType, Mutability, PAGE_SIZE, RefType, TableType, ValType};
 pub use validate::{ValidModule, validate};
 

@@ -14,8 +14,7 @@ pub fn translate(case: &Case) -> Result<Vec<Function>> {
     let module = laneway_wasm::validate(&case.wasm)?;
     let layout = Layout::new(module.info(), Type::I64);
     let mut translator = Translator::new(&module, &layout);
-    let translate = |body| Ok(translator.translate(body)?.clone());
-    (0..module.info().bodies.len()).map(translate).collect()
+    Ok((0..module.info().bodies.len()).map(|body| translator.translate(body).clone()).collect())
 }
 
 pub fn run(case: &Case) -> Result<Outcome> {

@@ -61,6 +61,8 @@ pub enum Imm {
     Bytes,
     /// The number of a lane.
     Index,
+    /// The number of a cell of the frame.
+    Cell,
     IntCond,
     FloatCond,
     /// The operand's shape.
@@ -320,6 +322,10 @@ operations! {
     Load          "load"           (Address)         -> Val,      Access,    NARROW | INTS | FLOATS, Reads;
     /// A store that traps writes nothing.
     Store         "store"          (Address, Val)    -> Void,     Access,    NARROW | INTS | FLOATS, Ordered;
+    /// Writes a cell of the function's frame. Each shape has cells of its own; with 32-bit pointers, `i64` has none.
+    Keep          "keep"           (Val)             -> Void,     Cell,      INT | FLOAT,      Ordered;
+    /// Reads a cell, which must have been written.
+    Recall        "recall"         ()                -> Val,      Cell,      INT | FLOAT,      Ordered;
     TrapIf        "trap_if"        (Bool)            -> Void,     Trap,      NONE,             Ordered;
     Call          "call"           ()                -> Void,     Call,      NONE,             Ordered;
     /// Calls the `{code, context}` record that the operand points to, in that context.

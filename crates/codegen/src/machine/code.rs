@@ -3,7 +3,7 @@
 
 use super::registers::{Class, Limit, Reg};
 use crate::entity::{Span, Table};
-use crate::ir::{Block, Edge};
+use crate::ir::{Block, Edge, Lane};
 
 entity! {
     /// A virtual register. It is defined once, or is a constant.
@@ -99,6 +99,8 @@ pub(crate) enum Kind {
     Commutes,
     /// Destroys every caller-saved register. All its operands are fixed.
     Call,
+    /// Does nothing itself. The allocator copies its one operand to or from a cell: see [`Code::cells`].
+    Cell,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -140,6 +142,8 @@ pub(crate) struct Code {
     pub lists: Vec<VReg>,
     /// The bytes of constants.
     pub data: Vec<u8>,
+    /// The cell of each instruction of [`Kind::Cell`], last first.
+    pub cells: Vec<(u32, Lane)>,
 }
 
 impl Code {
@@ -152,6 +156,7 @@ impl Code {
         self.args.reset(edges, Span::default());
         self.lists.clear();
         self.data.clear();
+        self.cells.clear();
     }
 
     #[inline]

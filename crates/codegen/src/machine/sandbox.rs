@@ -70,14 +70,16 @@ pub(crate) type Facts = Table<VReg, Fact>;
 
 pub(crate) fn check<M: Machine>(func: &Function, cfg: &Cfg, selection: &Selection<M>) -> Result<(), Error> {
     let code = &selection.code;
-    // A caller or a callee keeps the upper half of an `i32` zero, where the target needs that.
+    // An `i32` that arrives from elsewhere is taken to be zero-extended, since each that is computed is proved to be.
     let words = || {
         let values = func.types.keys().filter(|&value| M::ZERO_EXTENDS && func.ty(value) == Type::I32);
         values.filter_map(|value| Some((func.inst(value), value, selection.register_of(value)?)))
     };
     let mut given: Table<VReg, Option<Fact>> = Table::default();
     given.reset(code.vregs.len(), None);
-    let is_received = |op, value| op == Op::CallResult || op == Op::Param && func.params(func.entry()).contains(&value);
+    let is_received = |op, value| {
+        matches!(op, Op::CallResult | Op::Recall) || op == Op::Param && func.params(func.entry()).contains(&value)
+    };
     for (_, _, vreg) in words().filter(|&(inst, value, _)| is_received(inst.op, value)) {
         given[vreg] = Some(Fact::WORD);
     }

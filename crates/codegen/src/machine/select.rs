@@ -206,7 +206,10 @@ impl<'a, M: Machine> Selector<'a, M> {
             }
             if demanded && vreg == VReg::NONE || !folded && func.inst(value).has_effect() {
                 self.root = value;
-                self.out.usage[value].vreg = self.in_order(|selector| M::select(selector, value));
+                self.out.usage[value].vreg = match func.inst(value).op {
+                    Op::Keep | Op::Recall => self.select_cell(func.inst(value)),
+                    _ => self.in_order(|selector| M::select(selector, value)),
+                };
             }
         }
 
@@ -223,6 +226,16 @@ impl<'a, M: Machine> Selector<'a, M> {
         }
         self.out.code.blocks[block].insts = Span::new(first, self.out.insts.len());
         Ok(())
+    }
+
+    fn select_cell(&mut self, inst: &Inst) -> VReg {
+        let operand = match inst.op {
+            Op::Keep => Operand::read(self.get(inst.args[0])),
+            _ => Operand::write(self.new_vreg(M::class_of(inst.shape.ty()))),
+        };
+        self.emit(M::ENTRY, Kind::Cell, &[operand]);
+        self.out.code.cells.push((inst.imm as u32, inst.shape.lane));
+        operand.vreg
     }
 
     /// Lets `rule` emit first instruction first.

@@ -47,7 +47,7 @@ impl Packer {
     }
 
     pub fn assign_offsets(&self, out: &mut Allocation) {
-        // Slots for breaking cycles may be newer than the packing.
+        // Cells, and slots for breaking cycles, may be newer than the packing.
         let leader = |slot: Slot| if slot.index() < self.same_as.len() { self.same_as[slot] } else { slot };
         out.slot_bytes = 0;
         // Largest first, so that each is aligned to its size.

@@ -1,9 +1,12 @@
 //! Decides where each spilled value is stored, and writes out the moves within blocks.
 
+use rustc_hash::FxHashMap;
+
 use super::state::{Draft, Walk};
 use super::{Location, Move, Slot};
 use crate::entity::Span;
-use crate::machine::code::VReg;
+use crate::ir::Lane;
+use crate::machine::code::{Kind, Operand, VReg};
 use crate::machine::registers::Reg;
 
 impl Walk<'_> {
@@ -17,6 +20,7 @@ impl Walk<'_> {
                     profile.banished || status.evictions > 0.0 && status.evictions >= profile.frequency;
             }
         }
+        let mut cells = FxHashMap::default();
         for block in self.cfg.blocks.keys() {
             let mut first = self.out.moves.len();
             if has_spills && !self.code.params(block).is_empty() {
@@ -32,6 +36,9 @@ impl Walk<'_> {
                 };
                 let drafts = self.out.before[inst].of(&self.buffers.drafts);
                 self.out.moves.extend(drafts.iter().filter(is_needed).map(|draft| draft.step));
+                if self.code.insts[inst].kind == Kind::Cell {
+                    self.access_cell(self.code.operands(inst)[0], &mut cells);
+                }
                 self.out.before[inst] = Span::new(first, self.out.moves.len());
                 first = self.out.moves.len();
                 if has_spills {
@@ -45,6 +52,14 @@ impl Walk<'_> {
             }
             self.out.after[block] = Span::new(first, self.out.moves.len());
         }
+    }
+
+    fn access_cell(&mut self, operand: Operand, slots: &mut FxHashMap<(u32, Lane), Slot>) {
+        let (cell, class) = (self.code.cells.pop().expect("each has its cell"), self.code.vregs[operand.vreg].class);
+        let slot = *slots.entry(cell).or_insert_with(|| self.out.new_slot(self.registers.class(class).bytes));
+        let (reg, slot) = (Location::Reg(operand.reg), Location::Slot(slot));
+        let (from, to) = if operand.is_use() { (reg, slot) } else { (slot, reg) };
+        self.out.moves.push(Move { from, to, class });
     }
 
     #[inline]

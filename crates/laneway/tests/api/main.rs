@@ -7,6 +7,7 @@ mod limits;
 mod linking;
 mod memory;
 mod modules;
+mod sizes;
 mod traps;
 
 use laneway::{Engine, Error, Instance, Linker, Module, Result, Store, Trap};

@@ -245,19 +245,20 @@ impl<'a> Translator<'a> {
     #[inline]
     fn local_get(&mut self, local: u32) {
         let here = self.here();
-        let value = self.locals.get(&mut self.builder, local, here);
+        let value =
+            if self.uses_cells { self.recall_local(local) } else { self.locals.get(&mut self.builder, local, here) };
         self.push(value);
     }
 
     #[inline]
     fn local_set(&mut self, local: u32) {
-        let value = self.pop();
-        self.locals.set(local, self.here(), value);
+        self.local_tee(local);
+        self.pop();
     }
 
     #[inline]
     fn local_tee(&mut self, local: u32) {
         let value = *self.stack.last().expect(VALIDATED);
-        self.locals.set(local, self.here(), value);
+        if self.uses_cells { self.keep_local(local, value) } else { self.locals.set(local, self.here(), value) }
     }
 }

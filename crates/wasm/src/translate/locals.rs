@@ -9,16 +9,15 @@
 //!
 //! So constructs that do not write a local cost nothing for it, and a local that is not read gets no parameter.
 
-use super::TooComplex;
 use super::outline::{BODY, Outline, Point, ScopeId};
 use laneway_codegen::ir::{Block, Builder, Edge, Shape, Type, Value};
 use rustc_hash::FxHashMap;
 use wasmparser::BinaryReader;
 
-/// The most values of locals that one function may look up along branches.
-pub(super) const MAX_STEPS: u32 = 50_000_000;
-/// The most pairs of a local and a construct at which its values meet.
-pub(super) const MAX_JOINS: usize = 5_000_000;
+/// How many values of locals a function may look up along branches: so many, and so many more for each of its bytes.
+/// The need can grow as the number of locals times the number of branches.
+const FREE_STEPS: usize = 100_000;
+const STEPS_PER_BYTE: usize = 8;
 
 /// Ends a list of `Path`s.
 const NO_PATH: u32 = u32::MAX;
@@ -94,7 +93,7 @@ pub(super) struct Locals {
     loop_params: Vec<(ScopeId, u32)>,
     pending: Vec<Pending>,
     gathered: Vec<Value>,
-    steps: u32,
+    steps_left: usize,
 }
 
 impl Locals {
@@ -103,7 +102,6 @@ impl Locals {
         self.locals.extend(params.map(|(ty, value)| Local::new(ty, value)));
         self.paths.clear();
         self.loop_params.clear();
-        self.steps = 0;
         // Clearing costs as much as the capacity, so small functions must not inherit a huge one's.
         let used = self.joins.len();
         self.joins.clear();
@@ -116,6 +114,7 @@ impl Locals {
 
     /// Outlines the body and sorts its writes by local.
     pub fn scan(&mut self, operators: BinaryReader<'_>) {
+        self.steps_left = FREE_STEPS + STEPS_PER_BYTE * operators.bytes_remaining();
         self.outline.scan(operators);
         self.scopes.clear();
         let unreached = ScopePaths { label: Block::NONE, entries: NO_PATH, exits: NO_PATH };
@@ -178,11 +177,11 @@ impl Locals {
         value
     }
 
-    /// Gives the loops' parameters their arguments.
-    pub fn finish(&mut self, builder: &mut Builder) -> Result<(), TooComplex> {
+    /// Gives the loops' parameters their arguments. Returns false if the steps ran out, which leaves the function wrong.
+    pub fn finish(&mut self, builder: &mut Builder) -> bool {
         let mut done = 0;
         while let Some(&(scope, local)) = self.loop_params.get(done)
-            && !self.is_past_limits()
+            && self.steps_left > 0
         {
             let mut path = self.scopes[scope as usize].entries;
             while let Some(&Path { from, edge, next }) = self.paths.get(path as usize) {
@@ -192,11 +191,23 @@ impl Locals {
             }
             done += 1;
         }
-        if self.is_past_limits() { Err(TooComplex) } else { Ok(()) }
+        self.steps_left > 0
     }
 
-    fn is_past_limits(&self) -> bool {
-        self.steps > MAX_STEPS || self.joins.len() > MAX_JOINS
+    pub fn count(&self) -> u32 {
+        self.locals.len() as u32
+    }
+
+    pub fn ty(&self, local: u32) -> Type {
+        self.locals[local as usize].ty
+    }
+
+    pub fn initial(&mut self, builder: &mut Builder, local: u32) -> Value {
+        let local = &mut self.locals[local as usize];
+        if local.initial == Value::NONE {
+            local.initial = builder.constant(Shape::of(local.ty), 0);
+        }
+        local.initial
     }
 
     #[inline]
@@ -231,9 +242,9 @@ impl Locals {
 
     fn locate(&mut self, builder: &mut Builder, index: u32, at: Point) -> Step {
         let local = self.locals[index as usize];
-        self.steps = self.steps.saturating_add(1);
-        if self.is_past_limits() {
-            // Any value will do, since `finish` refuses the function.
+        self.steps_left = self.steps_left.saturating_sub(1);
+        if self.steps_left == 0 {
+            // Any value will do, since the function is translated again.
             return Step::Found(builder.constant(Shape::of(local.ty), 0));
         }
         let writes = &self.writes[local.first_write as usize..local.end_write as usize];
@@ -255,11 +266,7 @@ impl Locals {
             let scope = self.outline.outermost_ended(last.at.scope, at.position);
             return self.joins.get(&(Join::Exit(scope), index)).map_or(Step::ReadExits(scope), |&v| Step::Found(v));
         }
-        if before.is_empty() && local.initial == Value::NONE {
-            self.locals[index as usize].initial = builder.constant(Shape::of(local.ty), 0);
-            return Step::Found(self.locals[index as usize].initial);
-        }
-        Step::Found(last.value)
+        Step::Found(if before.is_empty() { self.initial(builder, index) } else { last.value })
     }
 
     fn join_exits(&mut self, builder: &mut Builder, local: u32, Pending { scope, first_value, .. }: Pending) -> Value {

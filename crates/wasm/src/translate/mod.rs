@@ -16,6 +16,7 @@ macro_rules! operators {
 mod atomics;
 mod bulk;
 mod calls;
+mod cells;
 mod control;
 mod locals;
 mod lone;
@@ -55,11 +56,6 @@ pub fn ir_type(ty: ValType, pointer: Type) -> Type {
     }
 }
 
-/// A function has so many locals live across so many branches that its SSA form would not fit in memory.
-#[derive(Debug, Clone, Copy, thiserror::Error)]
-#[error("its locals, counted one by one, pass more than {} joins or {} branches", locals::MAX_JOINS, locals::MAX_STEPS)]
-pub struct TooComplex;
-
 /// Translates one function of a module after another in the same buffers. Use one for each thread.
 pub struct Translator<'a> {
     module: &'a ValidModule<'a>,
@@ -68,6 +64,7 @@ pub struct Translator<'a> {
     pointer: Shape,
     builder: Builder,
     locals: Locals,
+    uses_cells: bool,
     stack: Vec<Value>,
     frames: Vec<Frame<'a>>,
     next_scope: outline::ScopeId,
@@ -88,6 +85,7 @@ impl<'a> Translator<'a> {
             pointer: Shape::of(layout.pointer_type()),
             builder: Builder::new(layout.pointer_type()),
             locals: Locals::default(),
+            uses_cells: false,
             stack: Vec::new(),
             frames: Vec::new(),
             next_scope: outline::BODY,
@@ -105,7 +103,16 @@ impl<'a> Translator<'a> {
     }
 
     /// Translates the module's `body`-th function body. A direct call names its callee by that numbering too.
-    pub fn translate(&mut self, body: usize) -> Result<&mut Function, TooComplex> {
+    pub fn translate(&mut self, body: usize) -> &mut Function {
+        if !self.translate_with(body, false) {
+            self.translate_with(body, true);
+        }
+        self.builder.finish()
+    }
+
+    /// Gives false if the locals took too much effort, which in cells they never do.
+    fn translate_with(&mut self, body: usize, uses_cells: bool) -> bool {
+        self.uses_cells = uses_cells;
         let info = &self.module.info;
         let ty = info.function_type(info.imported_functions() + body as u32);
         let (params, results) = (self.ir_types(ty.params()), self.ir_types(ty.results()));
@@ -119,6 +126,9 @@ impl<'a> Translator<'a> {
             self.locals.declare(count, ir_type(ty, self.pointer.ty()));
         }
         self.locals.scan(reader.clone());
+        if uses_cells {
+            self.keep_initial_values();
+        }
 
         self.begin_body(ty.results());
         while !reader.eof() {
@@ -131,8 +141,7 @@ impl<'a> Translator<'a> {
         if self.reachable {
             self.builder.ret(&self.stack);
         }
-        self.locals.finish(&mut self.builder)?;
-        Ok(self.builder.finish())
+        self.locals.finish(&mut self.builder)
     }
 
     fn ir_types(&self, types: &[ValType]) -> SmallVec<[Type; 32]> {

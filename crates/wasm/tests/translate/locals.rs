@@ -4,8 +4,6 @@ use super::translate_text;
 use fastrand::Rng;
 use laneway_codegen::ir::interpret::{Datum, Interpreter};
 use laneway_codegen::ir::{Function, Type};
-use laneway_wasm::Translator;
-use laneway_wasm::layout::Layout;
 use std::fmt::Write;
 
 const LOCALS: usize = 5;
@@ -170,7 +168,7 @@ fn a_huge_dispatch_loop_translates_without_recursion() {
 }
 
 #[test]
-fn a_function_whose_ssa_form_would_explode_is_refused() {
+fn a_function_whose_ssa_form_would_explode_keeps_its_locals_in_cells() {
     const SIZE: usize = 2500;
     let each_local = |form: fn(usize) -> String| (1..=SIZE).map(form).collect::<String>();
     let text = format!(
@@ -181,8 +179,5 @@ fn a_function_whose_ssa_form_would_explode_is_refused() {
         "end ".repeat(SIZE),
         each_local(|local| format!("local.get {local} drop ")),
     );
-    let wasm = wat::parse_str(text).unwrap();
-    let module = laneway_wasm::validate(&wasm).unwrap();
-    let layout = Layout::new(module.info(), Type::I64);
-    assert!(Translator::new(&module, &layout).translate(0).is_err());
+    assert_eq!(parameter_counts(&translate_text(&text)[0]).iter().sum::<usize>(), 0);
 }

@@ -12,7 +12,7 @@ fn translate(module: &ValidModule<'_>, pointer: Type) -> Vec<Function> {
     let layout = Layout::new(module.info(), pointer);
     let mut translator = Translator::new(module, &layout);
     let translate_one = |body| {
-        let function = translator.translate(body).unwrap();
+        let function = translator.translate(body);
         verify(function).unwrap_or_else(|error| panic!("body {body}: {error}"));
         function.clone()
     };

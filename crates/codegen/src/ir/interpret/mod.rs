@@ -8,7 +8,9 @@ mod lanes;
 
 pub use datum::Datum;
 
-use super::{Block, Edge, Effect, Function, Imm, Inst, Op, Region, TrapCode, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Block, Edge, Effect, Function, Imm, Inst, Lane, Op, Region, TrapCode, Type, Value};
 use crate::abi::{RECORD_CODE, RECORD_CONTEXT};
 
 /// Which result to give where the IR allows several. A test can run under both to learn what is left open.
@@ -64,6 +66,7 @@ struct Frame<'a> {
     func: &'a Function,
     context: u64,
     values: Vec<Datum>,
+    cells: FxHashMap<(Lane, u64), Datum>,
     block: Block,
     /// The position in the block of the instruction that runs next, or of the call that is running.
     step: usize,
@@ -123,7 +126,7 @@ impl<'a> Interpreter<'a> {
         let func = usize::try_from(index).ok().and_then(|index| self.functions.get(index));
         let func = func.ok_or_else(|| Stop::Undefined(format!("a call to function {index}, which does not exist")))?;
         let values = vec![Datum::zero(Type::Void); func.value_count()];
-        let mut frame = Frame { func, context, values, block: func.entry(), step: 0 };
+        let mut frame = Frame { func, context, values, cells: FxHashMap::default(), block: func.entry(), step: 0 };
         frame.assign(func.params(func.entry()), args)?;
         Ok(frame)
     }
@@ -141,6 +144,11 @@ impl<'a> Interpreter<'a> {
         match (info.imm, info.effect) {
             (Imm::Call, _) => return self.call(frame, inst, operands[0]),
             (Imm::Values, _) => return Ok(Flow::Return(frame.list(func.list_operands(inst)))),
+            (Imm::Cell, _) if inst.op == Op::Keep => _ = frame.cells.insert((inst.shape.lane, inst.imm), operands[0]),
+            (Imm::Cell, _) => {
+                let kept = frame.cells.get(&(inst.shape.lane, inst.imm));
+                frame.values[value.index()] = *kept.ok_or_else(|| Stop::Undefined("a cell was not written".into()))?;
+            }
             (Imm::Trap, _) if inst.op == Op::TrapIf && first == 0 => {}
             (Imm::Trap, _) => return Err(Stop::Trap(inst.trap_code())),
             (_, Effect::Terminator) => {

@@ -218,12 +218,13 @@ impl<'a> Parser<'a, '_> {
                 inst.imm |= line.word("an unsigned 32-bit offset", unsigned)?;
             }
         }
-        if !info.operands.is_empty() && matches!(info.imm, Imm::Bytes | Imm::Index | Imm::Trap) {
+        if !info.operands.is_empty() && matches!(info.imm, Imm::Bytes | Imm::Index | Imm::Cell | Imm::Trap) {
             line.expect(",")?;
         }
         match info.imm {
             Imm::Bits => inst.imm = number(line, shape.lane)?,
             Imm::Index => inst.imm = line.word("a lane's number", |word| word.parse().ok())?,
+            Imm::Cell => inst.imm = line.word("a cell's number", |word| word.parse().ok())?,
             Imm::Trap => inst.imm = trap_code(line)? as u64,
             Imm::Bytes => {
                 let bytes = bytes(line, shape, !info.operands.is_empty())?;

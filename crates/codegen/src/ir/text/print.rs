@@ -225,7 +225,7 @@ impl<'a> Printer<'a> {
                 }
             }
             Imm::Bits => items.push(numbers::display(inst.shape.lane, inst.imm).to_string()),
-            Imm::Index => items.push(inst.imm.to_string()),
+            Imm::Index | Imm::Cell => items.push(inst.imm.to_string()),
             Imm::Trap => items.push(or_unknown(TrapCode::ALL.get(index).map(|code| code.name())).to_string()),
             Imm::Values => items.extend(args.iter().map(|&arg| self.value(arg).to_string())),
             Imm::Bytes => {

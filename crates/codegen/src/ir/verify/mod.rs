@@ -171,6 +171,10 @@ impl Verifier<'_> {
             Imm::Index => {
                 require!(below(shape.lanes()), "{shape} has no lane {imm}");
             }
+            Imm::Cell => {
+                require!(imm <= u32::MAX.into(), "there is no cell {imm}");
+                require!(shape != Shape::I64 || self.pointer == Type::I64, "an i64 cell needs 64-bit pointers");
+            }
             Imm::IntCond => {
                 require!(below(IntCond::ALL.len()), "there is no condition {imm}");
                 let has_wide_lanes = shape.is_vector() && shape.lane == Lane::I64;

@@ -11,7 +11,11 @@ pub fn forms(width: Width) -> Vec<Form> {
     let mut forms = Vec::new();
     for &op in Op::ALL {
         let info = op.info();
-        if info.result == Role::Void || op.needs_32_bits() || matches!(info.effect, Effect::Unplaced | Effect::Reads) {
+        if info.result == Role::Void
+            || info.imm == Imm::Cell
+            || op.needs_32_bits()
+            || matches!(info.effect, Effect::Unplaced | Effect::Reads)
+        {
             continue;
         }
         for shape in Shape::all().filter(|&shape| info.shapes.contains(shape) && shape.width.is_none_or(|w| w == width))

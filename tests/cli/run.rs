@@ -137,6 +137,13 @@ fn a_closed_pipe_is_an_errno() {
 }
 
 #[test]
+fn a_full_disk_is_an_errno() {
+    let (folder, full) = (guest("(call $exit (call $print (i32.const 1)))"), fs::File::create("/dev/full").unwrap());
+    let outcome = Outcome::of(folder.command(LANEWAY).args(["run", "guest.wat"]).stdout(full));
+    assert_eq!(outcome.status, Some(51), "51 is ENOSPC");
+}
+
+#[test]
 fn the_status_is_the_guests() {
     for (given, status) in [(0, 0), (3, 3), (200, 200), (-1, 255)] {
         let outcome = guest(&format!("(call $exit (i32.const {given})) unreachable")).laneway(["run", "guest.wat"]);

@@ -30,13 +30,17 @@ fn the_hosts_own_faults_are_passed_on() {
     let engine = Engine::default();
     let text = r#"(import "host" "read" (func $read (result i32))) (memory 0)
                   (func (export "run") (result i32) (i32.load (call $read)))"#;
-    let mut store = Store::new(&engine, ());
-    let mut linker = Linker::new();
+    let (module, mut linker) = (Module::new(&engine, text).unwrap(), Linker::new());
     linker.func_wrap("host", "read", read_closed_page);
-    let instance = linker.instantiate(&mut store, &Module::new(&engine, text).unwrap()).unwrap();
-
-    let outcome = instance.get_typed_func::<(), i32>(&store, "run").unwrap().call(&mut store, ());
-    assert!(matches!(outcome, Err(Error::Trap(trap)) if trap.code() == TrapCode::MemoryOutOfBounds));
-    assert_eq!(FAULTS.load(SeqCst), 1);
-    assert_eq!((read_closed_page(), FAULTS.load(SeqCst)), (0, 2));
+    let fault_in_host_and_guest = || {
+        let mut store = Store::new(&engine, ());
+        let run = linker.instantiate(&mut store, &module).unwrap().get_typed_func::<(), i32>(&store, "run").unwrap();
+        for _ in 0..100 {
+            let outcome = run.call(&mut store, ());
+            assert!(matches!(outcome, Err(Error::Trap(trap)) if trap.code() == TrapCode::MemoryOutOfBounds));
+        }
+    };
+    std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(fault_in_host_and_guest)));
+    assert_eq!(FAULTS.load(SeqCst), 800);
+    assert_eq!((read_closed_page(), FAULTS.load(SeqCst)), (0, 801));
 }

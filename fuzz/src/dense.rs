@@ -44,10 +44,14 @@ const EDGES: [i64; 24] = [
 /// Random bytes, between runs of the lanes at which operations go wrong.
 pub fn data() -> Vec<u8> {
     let mut rng = fastrand::Rng::with_seed(1);
-    let word = |_| match rng.u8(..6) {
+    let word = |_| match rng.u8(..8) {
         0 => (EDGES[rng.usize(..EDGES.len())] as u32).to_le_bytes(),
         1 => [0; 4].map(|_: u8| [0, 0x80, 0x7f, 0xff][rng.usize(..4)]),
         2 => (rng.i16(..) as f32 / 8.0).to_le_bytes(),
+        3 | 4 => {
+            let [low, high] = [(); 2].map(|()| [0x8000, 0x8000, 0x7fff, 0xffff, 0, 1][rng.usize(..6)]);
+            u32::to_le_bytes(high << 16 | low)
+        }
         _ => rng.u32(..).to_le_bytes(),
     };
     (0..DATA_BYTES / 4).flat_map(word).collect()
@@ -237,7 +241,10 @@ impl Writer<'_, '_> {
         for pointer in 0..3 {
             let near_end = 65536 - (step * trips as i32).max(0) + 40 - self.below(200) as i32;
             let near_first = first + self.below(161) as i32 - 80;
-            let start = self.pick(&[first, first, 700 + first, 4000 + first, 4000 + first, 700, near_first, near_end]);
+            // Where two streams just begin to overlap.
+            let at_edge = first + 16 * (self.below(9) as i32 - 4) + self.pick(&[-1, 0, 1]);
+            let start =
+                self.pick(&[first, first, first, 700 + first, 4000 + first, at_edge, at_edge, near_first, near_end]);
             self.put(format_args!("(local.set $at{pointer} (i32.add (local.get $zero) (i32.const {start})))"));
         }
         self.put(format_args!("(local.set $left (i32.const {trips})) (block $done (loop\n"));

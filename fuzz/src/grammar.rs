@@ -51,7 +51,7 @@ const VECTORS: &[&str] = &[
     "i8x16 i16x8 i32x4: (W.extmul_{low|high}_S_U $v {$v|$c})",
     "i8x16 i16x8: (W.extadd_pairwise_S_U $v)",
     "i8x16 i16x8: (S.narrow_W_{s|u} $v $v)",
-    "i16x8: ({i32x4.dot_i16x8_s|i16x8.q15mulr_sat_s} $v {$v|$c})",
+    "i16x8: ({i32x4.dot_i16x8_s|i16x8.q15mulr_sat_s} {$v $v|$v $c|$x $x})",
     "(i32x4.add $v (i32x4.dot_i16x8_s $v $v))",
     "i8x16 i16x8 i32x4: (S.{splat|splat|replace_lane $L $v} {$i|(i32.load{|8_u|16_u} $o $a)})",
     "i64x2: (S.{splat|replace_lane $L $v} $l)",
@@ -87,6 +87,7 @@ const INTS: &[&str] = &[
     "{(i32.{eq|ne|lt_U|le_U|gt_U|ge_U} $i $i)|(i64.{eq|ne|lt_U|le_U|gt_U|ge_U} $l $l)}",
     "(select {$p $q|$q $p|$i $i} (i32.{lt_U|ge_U|gt_U|eq} $p {$q|(i32.const $k)}))",
     "(i32.wrap_i64 $l)",
+    "(i32.wrap_i64 {(i64.shr_U $l (i64.const {31|32|33}))|(i64.and $l (i64.const {0xffffffff|0x1ffffffff|$K}))})",
     "(i32.{and|or|xor} $p (i32.{sub|add} {$p (i32.const 1)|(i32.const 0) $p|(i32.shl (i32.const 1) $q) (i32.const {1|-1})}))",
     "(i32.or (i32.shl $p (i32.const $n)) (i32.shr_u {$p|$q} (i32.sub (i32.const 32) (i32.const $n))))",
     "(i32.or (i32.or (i32.shl $p (i32.const 24)) (i32.shl (i32.and $p (i32.const 0xff00)) (i32.const 8))) (i32.or (i32.and (i32.shr_U $p (i32.const 8)) (i32.const 0xff00)) (i32.shr_U $p (i32.const 24))))",
@@ -162,6 +163,7 @@ pub const STATEMENTS: &[&str] = &[
 
 /// In loops that may be widened.
 pub const STEPS: &[&str] = &[
+    "i8x16 i32x4: (v128.store $o $a (S.{add|sub} (v128.load $o $a) {$x|$c}))",
     "(v128.store $o $a $v)",
     "(v128.store $o $a $v)",
     "(v128.{store32_lane $o 0|store64_lane $o 0} $a $v)",

@@ -100,6 +100,8 @@ fn report(seed: u64, subject: &Subject) -> Result<String> {
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    // The modules are too small to gain from threads.
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let (subjects, start) = (Subject::all(), Instant::now());
     fs::create_dir_all(&options.out)?;
     // Wrong code may end the process, or never end.

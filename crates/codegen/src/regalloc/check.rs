@@ -3,6 +3,9 @@
 //! The allocator says where each value is at the start of each block. The checker takes that as a claim: it runs each
 //! block from it, sees that every instruction reads the values it should, and that every edge makes the next block's
 //! claim true. A wrong claim can only make the proof fail.
+//!
+//! A banished value is claimed to be in its slot everywhere. That holds if its block stores it there, and no other slot
+//! has that place.
 
 use rustc_hash::FxHashMap;
 
@@ -26,6 +29,8 @@ struct Part {
     bytes: u8,
 }
 
+const UNKNOWN: Part = Part { vreg: VReg::NONE, index: u8::MAX, bytes: 0 };
+
 #[derive(Clone)]
 struct Machine<'a> {
     code: &'a Code,
@@ -33,6 +38,8 @@ struct Machine<'a> {
     allocation: &'a Allocation,
     units: [Option<Part>; RegSet::UNITS],
     frame: FxHashMap<u32, Part>,
+    /// The words that banished values own.
+    owned: &'a FxHashMap<u32, Part>,
 }
 
 impl<'a> Machine<'a> {
@@ -50,7 +57,9 @@ impl<'a> Machine<'a> {
         match location {
             Location::Reg(reg) => Some(self.units[reg.index()..][..width.into()].to_vec()),
             Location::Constant(_) | Location::Slot(Slot::NONE) => None,
-            Location::Slot(slot) => Some(self.words(slot, bytes).map(|word| self.frame.get(&word).copied()).collect()),
+            Location::Slot(slot) => Some(
+                self.words(slot, bytes).map(|word| self.frame.get(&word).or(self.owned.get(&word)).copied()).collect(),
+            ),
         }
     }
 
@@ -91,10 +100,10 @@ impl<'a> Machine<'a> {
                     return Err(format!("{slot:?} is misplaced"));
                 }
                 for (word, index) in self.words(slot, class.bytes).zip(0..) {
-                    match part(index) {
-                        Some(part) => self.frame.insert(word, part),
-                        None => self.frame.remove(&word),
-                    };
+                    if self.owned.get(&word).is_some_and(|owner| self.allocation.slot_of[owner.vreg] != slot) {
+                        return Err(format!("{slot:?} has the place of a banished value"));
+                    }
+                    self.frame.insert(word, part(index).unwrap_or(UNKNOWN));
                 }
             }
             _ => return Err(format!("{location:?} is written")),
@@ -185,8 +194,24 @@ impl Allocator {
     /// Checks the last run. `selected` is each operand's register as selection left it.
     pub fn check(&self, code: &Code, selected: &[Reg], cfg: &Cfg, registers: &Registers) -> Result<(), Error> {
         let allocation = &self.allocation;
+        let nothing = FxHashMap::default();
+        let empty =
+            Machine { code, registers, allocation, units: [None; _], frame: FxHashMap::default(), owned: &nothing };
+        let home = |vreg: VReg| {
+            let slot = allocation.slot_of[vreg];
+            (self.liveness.profiles[vreg].banished && slot != Slot::NONE).then_some((vreg, Location::Slot(slot)))
+        };
+        let mut owners = empty.clone();
+        for (vreg, slot) in code.vregs.keys().filter_map(home) {
+            let class = owners.class(vreg);
+            owners.write(slot, class, Some((vreg, class.bytes))).map_err(Error::Internal)?;
+        }
         let check_block = |block: Block| -> Result<(), String> {
-            let mut machine = Machine { code, registers, allocation, units: [None; _], frame: FxHashMap::default() };
+            let mut machine = Machine { owned: &owners.frame, ..empty.clone() };
+            let operands = code.blocks[block].insts.range().flat_map(|inst| code.operands(inst));
+            let defs = operands.filter(|operand| !operand.is_use()).map(|def| def.vreg);
+            let banished: Vec<_> = defs.chain(code.params(block).iter().copied()).filter_map(home).collect();
+            banished.iter().try_for_each(|&(vreg, slot)| machine.write(slot, machine.class(vreg), None))?;
             for (vreg, location) in self.claims(code, block) {
                 if block.index() == 0 {
                     return Err(format!("{vreg:?} is used but never defined"));
@@ -199,6 +224,7 @@ impl Allocator {
                 machine.run_instruction(inst, selected).map_err(|fault| format!("instruction {inst}: {fault}"))?;
             }
             machine.run_moves(allocation.after[block])?;
+            banished.iter().try_for_each(|&(vreg, slot)| machine.expect(slot, vreg, machine.class(vreg)))?;
             for edge in cfg.outgoing(block) {
                 let to = cfg.edges[edge].to;
                 let passed: FxHashMap<_, _> = code.params(to).iter().zip(code.args(edge)).collect();

@@ -61,6 +61,8 @@ fn line(opcode: Opcode, size: u8, imm: i32, a: Fact, b: Fact) -> Fact {
         Popcnt | Lzcnt | Tzcnt => Fact::AtMost(64),
         Mov => a,
         Add => a.plus(b),
+        AdcImm => a.plus(Fact::AtMost(imm as u64)).plus(Fact::AtMost(1)),
+        SbbImm if imm < 0 => a.plus(Fact::AtMost(imm.unsigned_abs().into())),
         AndImm => Fact::AtMost(imm as u64),
         ShrImm => Fact::AtMost(within(size, a).bound() >> imm),
         Cmov => Fact::AtMost(a.bound().max(b.bound())),

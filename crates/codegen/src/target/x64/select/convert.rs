@@ -144,7 +144,11 @@ impl Selector<'_> {
         self.emit(Inst::TrapIf(Cond::ABOVE_OR_EQUAL, TrapCode::IntegerOverflow), Kind::Plain, &[]);
         match (signed, to.lane) {
             (true, _) => self.unary(truncation(from), size_of(to), a),
-            (false, Lane::I32) => self.unary(truncation(from), 8, a),
+            (false, Lane::I32) => {
+                // The upper half is zero already, but the sandbox does not rest on a float comparison.
+                let long = self.unary(truncation(from), 8, a);
+                self.unary(Mov, 4, long)
+            }
             (false, _) => self.truncate_to_unsigned_long(from, a),
         }
     }

@@ -238,18 +238,19 @@ impl Writer<'_, '_> {
         let (copies, width, trips) = (self.pick(&[1, 1, 2, 4]), self.pick(&[16, 16, 16, 8, 4, 12]), 1 + self.below(40));
         let step = copies * width * self.pick(&[1, 1, 1, -1]);
         let first = 64 + 4 * self.below(16) as i32 - (step * trips as i32).min(0);
+        let is_overlap_trial = self.below(3) == 1;
         for pointer in 0..3 {
             let near_end = 65536 - (step * trips as i32).max(0) + 40 - self.below(200) as i32;
             let near_first = first + self.below(161) as i32 - 80;
             // Where two streams just begin to overlap.
             let at_edge = first + 16 * (self.below(9) as i32 - 4) + self.pick(&[-1, 0, 1]);
-            let start =
-                self.pick(&[first, first, first, 700 + first, 4000 + first, at_edge, at_edge, near_first, near_end]);
+            let start = self.pick(&[first, first, 700 + first, 4000 + first, 4000 + first, 700, near_first, near_end]);
+            let start = if is_overlap_trial { [first, at_edge, 4000 + first][pointer] } else { start };
             self.put(format_args!("(local.set $at{pointer} (i32.add (local.get $zero) (i32.const {start})))"));
         }
         self.put(format_args!("(local.set $left (i32.const {trips})) (block $done (loop\n"));
         self.in_loop = true;
-        for _ in 0..=self.below(3) {
+        for _ in 0..=self.below(if is_overlap_trial { 1 } else { 3 }) {
             let (start, step, depth) = (self.text.len(), self.pick(STEPS), self.below(4));
             self.template(step, depth);
             let written = self.text.split_off(start);

@@ -43,6 +43,9 @@ struct Options {
     /// Give every module to the parsers, damaged, and not one in 101
     #[arg(long)]
     parsers: bool,
+    /// Only compile, for the targets that this CPU cannot run
+    #[arg(long)]
+    foreign: bool,
     /// Run each module in every way, and not in the one that its seed picks
     #[arg(long)]
     every_way: bool,
@@ -102,7 +105,7 @@ fn main() -> Result<()> {
     let options = Options::parse();
     // The modules are too small to gain from threads.
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let (subjects, start) = (Subject::all(), Instant::now());
+    let (subjects, start) = (Subject::all(options.foreign), Instant::now());
     fs::create_dir_all(&options.out)?;
     // Wrong code may end the process, or never end.
     let note = options.out.join(format!("running-from-{}", options.from));

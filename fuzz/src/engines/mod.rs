@@ -5,7 +5,7 @@ mod interpreted;
 mod reference;
 
 use anyhow::Result;
-use laneway::{Config, Engine};
+use laneway::{Config, Engine, Module};
 
 pub use self::interpreted::translate;
 pub use self::reference::run as reference;
@@ -29,6 +29,8 @@ const TARGETS: [&str; 11] = [
 
 enum Way {
     Compiled(Engine),
+    /// For a target that this CPU cannot run. The checkers still do.
+    Foreign(Engine),
     /// Through `laneway scalarize`, and then wasmi.
     Scalarized,
     Interpreted,
@@ -40,14 +42,15 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn all() -> Vec<Subject> {
+    pub fn all(foreign: bool) -> Vec<Subject> {
         let compiled = |name: &'static str| {
-            let engine =
-                Engine::new(Config::new().target(name)).ok().filter(|engine| engine.check_runnable().is_ok())?;
-            Some(Subject { name, way: Way::Compiled(engine) })
+            let engine = Engine::new(Config::new().target(name)).ok()?;
+            let way = if foreign { Way::Foreign } else { Way::Compiled };
+            (engine.check_runnable().is_err() == foreign).then(|| Subject { name, way: way(engine) })
         };
         let others = [("scalarized", Way::Scalarized), ("interpreted", Way::Interpreted)];
-        TARGETS.into_iter().filter_map(compiled).chain(others.map(|(name, way)| Subject { name, way })).collect()
+        let others = others.into_iter().filter(|_| !foreign).map(|(name, way)| Subject { name, way });
+        TARGETS.into_iter().filter_map(compiled).chain(others).collect()
     }
 
     pub fn can_run(&self, case: &Case) -> bool {
@@ -58,6 +61,7 @@ impl Subject {
     pub fn run(&self, case: &Case) -> Result<Option<Outcome>> {
         match &self.way {
             Way::Compiled(engine) => compiled::run(engine, case).map(Some),
+            Way::Foreign(engine) => Ok(Module::from_binary(engine, &case.wasm).map(|_| None)?),
             Way::Interpreted => interpreted::run(case).map(Some),
             Way::Scalarized => {
                 let scalarized = laneway_scalarize::scalarize(&case.wasm)?;

@@ -18,7 +18,7 @@ use self::buffer::{Label, LiteralLimits};
 use self::code::{Exit, Operand, VReg};
 use self::emit::Emitter;
 use self::registers::{Class, Limit, Reg, RegSet, Registers};
-use self::sandbox::{Effect, Fact, Facts};
+use self::sandbox::{Effect, Facts};
 use self::select::Selector;
 use crate::Target;
 use crate::abi::Place;
@@ -60,13 +60,6 @@ pub(crate) trait Machine: Branches + Sized + 'static {
     const LINK: RegSet = RegSet::EMPTY;
     const LITERALS: LiteralLimits = LiteralLimits { reach: 1020, patience: 128 };
 
-    /// Whether the upper half of a 64-bit register that holds an `i32` must be zero.
-    const ZERO_EXTENDS: bool = false;
-
-    fn effect(_inst: &Self::Inst, _operands: &[Operand], _facts: &Facts) -> Effect {
-        Effect { result: Fact::ANY, reaches: None }
-    }
-
     fn registers(target: Target) -> Registers;
     /// A limit that holds for all operands of `inst`.
     #[inline]
@@ -85,6 +78,9 @@ pub(crate) trait Machine: Branches + Sized + 'static {
     fn overflow_area(selector: &mut Selector<Self>) -> VReg;
     fn load(selector: &mut Selector<Self>, ty: Type, base: VReg, offset: u32) -> VReg;
     fn store(selector: &mut Selector<Self>, ty: Type, value: VReg, base: VReg, offset: u32);
+
+    /// What `inst` gives and where it reaches, for the proof of the sandbox.
+    fn effect(inst: &Self::Inst, operands: &[Operand], facts: &Facts) -> Effect;
 
     /// Whether moves before `inst` must leave the flags alone.
     fn reads_flags(inst: &Self::Inst) -> bool;

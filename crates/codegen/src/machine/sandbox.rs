@@ -3,6 +3,9 @@
 //! It finds a [`Fact`] for each virtual register, trusting nothing that the IR's analyses found. The target says what
 //! each instruction gives and where it reaches. The allocation checker then proves that the real registers hold these
 //! values.
+//!
+//! With 32-bit pointers it proves less: that each pointer into the heap comes from a clamp and moves in small steps, but
+//! not that an access lies between any two steps. The comparison before an access to another memory is taken on trust.
 
 use super::Machine;
 use super::code::{Code, Constant, VReg};
@@ -22,6 +25,10 @@ pub(crate) enum Fact {
     AtMost(u64),
     /// A pointer from the context, plus at most so much.
     Past(u64),
+    /// With 32-bit pointers: an index that is clamped to the heap's guard.
+    Clamped,
+    /// Such an index plus the heap's base, moved only in steps that are smaller than a guard.
+    Guarded,
 }
 
 impl Fact {
@@ -36,7 +43,7 @@ impl Fact {
     pub fn plus(self, other: Fact) -> Fact {
         match (self, other) {
             (Fact::Past(a), b) | (b, Fact::Past(a)) => Fact::Past(a.saturating_add(b.bound())),
-            (Fact::AtMost(a), Fact::AtMost(b)) => Fact::AtMost(a.saturating_add(b)),
+            (a, b) => Fact::AtMost(a.bound().saturating_add(b.bound())),
         }
     }
 
@@ -51,6 +58,7 @@ impl Fact {
     /// A fact that covers both. There are few such, so that loops settle at once.
     fn or(self, other: Fact) -> Fact {
         match (self, other) {
+            (Fact::Guarded, Fact::Guarded) => Fact::Guarded,
             (Fact::Past(a), Fact::Past(b)) if a.max(b) <= u32::MAX.into() => Fact::Past(u32::MAX.into()),
             _ if self.bound().max(other.bound()) <= u32::MAX.into() => Fact::WORD,
             _ => Fact::ANY,
@@ -72,7 +80,7 @@ pub(crate) fn check<M: Machine>(func: &Function, cfg: &Cfg, selection: &Selectio
     let code = &selection.code;
     // An `i32` that arrives from elsewhere is taken to be zero-extended, since each that is computed is proved to be.
     let words = || {
-        let values = func.types.keys().filter(|&value| M::ZERO_EXTENDS && func.ty(value) == Type::I32);
+        let values = func.types.keys().filter(|&value| func.pointer_type() == Type::I64 && func.ty(value) == Type::I32);
         values.filter_map(|value| Some((func.inst(value), value, selection.register_of(value)?)))
     };
     let mut given: Table<VReg, Option<Fact>> = Table::default();
@@ -85,13 +93,13 @@ pub(crate) fn check<M: Machine>(func: &Function, cfg: &Cfg, selection: &Selectio
     }
     let facts = find_facts::<M>(code, cfg, &selection.insts, &mut given);
 
-    let fault = |what: String| Err(Error::Internal(format!("the sandbox is not proved: {what}")));
+    let fault = |what: String| Err(Error::InvalidIr(format!("the sandbox is not proved: {what}")));
     if let Some((inst, ..)) = words().find(|&(.., vreg)| facts[vreg].bound() > u32::MAX.into()) {
         return fault(format!("{inst:?} may leave more than 32 bits"));
     }
     for (position, inst) in selection.insts.iter().enumerate() {
         match M::effect(inst, code.operands(position), &facts).reaches {
-            None => {}
+            None | Some(Fact::Guarded) => {}
             Some(Fact::Past(distance)) if distance <= MEMORY_RESERVATION - WIDEST => {}
             Some(address) => return fault(format!("{inst:?} reaches {address:x?}")),
         }

@@ -224,3 +224,34 @@ fn a_very_deep_function() {
     let successors: Vec<_> = (0..count).map(|from| [from + 1, [count, 1][from % 2]]).collect();
     assert_eq!(verify(&graph(&successors, 0, count - 1)), Ok(()));
 }
+
+#[test]
+fn an_access_that_could_pass_the_guard_is_refused() {
+    use laneway_codegen::{Compiler, Target};
+    let compile = |target: &str, pointer: &str, address: &str| {
+        let text = format!(
+            "function(index: i32, wild: {pointer}) -> i32 pointer {pointer} {{
+                context = context
+                base = load.{pointer} constant context+64
+                {address}
+                x = load.i32 memory address+4
+                return x
+            }}"
+        );
+        Compiler::new(Target::parse(target).unwrap(), true).compile(&mut text.parse().unwrap()).map(drop)
+    };
+    let refusal = |target, pointer, address| compile(target, pointer, address).unwrap_err().to_string();
+    let scaled = |count| {
+        format!(
+            "long = uextend.i64 i32 index\n count = const.i64 {count}\n step = shl.i64 long, count\n address = add.i64 base, step"
+        )
+    };
+    let (near, far) = (scaled(0), scaled(2));
+    for target in ["x86-64-v3", "aarch64"] {
+        compile(target, "i64", &near).unwrap();
+        assert!(refusal(target, "i64", &far).contains("sandbox"));
+        assert!(refusal(target, "i64", "address = add.i64 base, wild").contains("sandbox"));
+    }
+    compile("armv7", "i32", "address = heap_pointer.i32 state index").unwrap();
+    assert!(refusal("armv7", "i32", "address = add.i32 index, wild").contains("sandbox"));
+}

@@ -122,17 +122,17 @@ pub(super) fn pair_displacement(bytes: u32, offset: u32) -> Option<u32> {
     (bytes >= 4 && offset.is_multiple_of(bytes) && offset / bytes < 64).then(|| (offset / bytes) << 15)
 }
 
+/// The value of a logical immediate: the manual's `DecodeBitMasks`.
+pub(super) fn pattern(word: u32) -> Option<u64> {
+    let (rotation, length) = (word >> 16 & 63, word >> 10 & 63);
+    let period = 1 << ((word >> 22 & 1) << 6 | !length & 63).checked_ilog2()?;
+    let ones = Some(length % period + 1).filter(|&ones| ones < period)?;
+    Some((0..64).filter(|bit| (bit + rotation) % period < ones).map(|bit| 1 << bit).sum())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    /// The manual's `DecodeBitMasks`.
-    fn pattern(word: u32) -> Option<u64> {
-        let (rotation, length) = (word >> 16 & 63, word >> 10 & 63);
-        let period = 1 << ((word >> 22 & 1) << 6 | !length & 63).checked_ilog2()?;
-        let ones = Some(length % period + 1).filter(|&ones| ones < period)?;
-        Some((0..64).filter(|bit| (bit + rotation) % period < ones).map(|bit| 1 << bit).sum())
-    }
 
     #[test]
     fn every_pattern_and_no_neighbour_of_one_is_a_logical_immediate() {

@@ -17,6 +17,7 @@ pub(crate) struct Address {
     /// A pinned register, or else an operand.
     pub base: Option<u8>,
     pub step: Step,
+    pub is_linear: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

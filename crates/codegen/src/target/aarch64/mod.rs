@@ -7,6 +7,7 @@ pub(crate) mod features;
 mod heap;
 mod inst;
 mod reach;
+mod sandbox;
 mod select;
 mod shuffles;
 mod table;
@@ -22,6 +23,7 @@ use crate::machine::buffer::{Label, LiteralLimits};
 use crate::machine::code::{Exit, Operand, VReg};
 use crate::machine::emit::{Emitter, Frame};
 use crate::machine::registers::{Class, Reg, Registers};
+use crate::machine::sandbox::{Effect, Facts};
 use crate::machine::select::Selector;
 use crate::regalloc::Move;
 
@@ -98,6 +100,10 @@ impl Machine for Aarch64 {
     }
 
     /// No move changes the flags.
+    fn effect(inst: &Inst, operands: &[Operand], facts: &Facts) -> Effect {
+        sandbox::effect(inst, operands, facts)
+    }
+
     fn reads_flags(_: &Inst) -> bool {
         true
     }

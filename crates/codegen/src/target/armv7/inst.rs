@@ -41,6 +41,7 @@ pub(crate) enum Inst {
         bytes: u8,
         field: Field,
         address: Address,
+        is_linear: bool,
     },
     /// Loads or stores the operands from the third on as interleaved fields, and steps a tied pointer past them.
     Fields(u32),

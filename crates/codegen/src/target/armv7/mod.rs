@@ -7,6 +7,7 @@ mod expand;
 pub(crate) mod features;
 mod inst;
 mod reach;
+mod sandbox;
 mod select;
 mod shuffles;
 mod table;
@@ -22,6 +23,7 @@ use crate::machine::Machine;
 use crate::machine::code::{Exit, Operand, VReg};
 use crate::machine::emit::{Emitter, Frame};
 use crate::machine::registers::{Class, Reg, RegSet, Registers};
+use crate::machine::sandbox::{Effect, Facts};
 use crate::machine::select::Selector;
 use crate::regalloc::Move;
 
@@ -95,6 +97,10 @@ impl Machine for Armv7 {
     }
 
     /// No move changes the flags.
+    fn effect(inst: &Inst, operands: &[Operand], facts: &Facts) -> Effect {
+        sandbox::effect(inst, operands, facts)
+    }
+
     fn reads_flags(_: &Inst) -> bool {
         true
     }

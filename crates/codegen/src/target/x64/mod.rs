@@ -60,11 +60,6 @@ impl Machine for X64 {
     const RETURN: Inst = Inst::Return;
     const LOOP_ALIGNMENT: (u8, u8) = (32, 20);
     const WIDTH: Width = Width::V512;
-    const ZERO_EXTENDS: bool = true;
-
-    fn effect(inst: &Inst, operands: &[Operand], facts: &Facts) -> Effect {
-        sandbox::effect(inst, operands, facts)
-    }
 
     fn registers(target: Target) -> Registers {
         abi::registers(target)
@@ -108,6 +103,10 @@ impl Machine for X64 {
 
     fn store(selector: &mut Selector<X64>, ty: Type, value: VReg, base: VReg, offset: u32) {
         selector.store_at(ty, value, base, offset);
+    }
+
+    fn effect(inst: &Inst, operands: &[Operand], facts: &Facts) -> Effect {
+        sandbox::effect(inst, operands, facts)
     }
 
     fn reads_flags(inst: &Inst) -> bool {

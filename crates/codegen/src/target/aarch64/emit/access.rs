@@ -60,7 +60,13 @@ impl Emitter<'_, Aarch64> {
         self.put(bits | displacement(bytes, kept).expect("the rest fits") | SCRATCH << 5 | register);
     }
 
-    pub(super) fn emit_access(&mut self, bits: u32, data: bool, Address { base, step }: Address, operands: &[Operand]) {
+    pub(super) fn emit_access(
+        &mut self,
+        bits: u32,
+        data: bool,
+        Address { base, step, .. }: Address,
+        operands: &[Operand],
+    ) {
         let register = if data { number(operands[0].reg) } else { ZERO };
         let from_end = |position: usize| number(operands[operands.len() - position].reg);
         let base = base.map_or_else(|| from_end(if matches!(step, Step::Index(_)) { 2 } else { 1 }), u32::from);

@@ -137,7 +137,7 @@ impl Selector<'_> {
     pub(super) fn select_extension(&mut self, inst: &Inst) -> VReg {
         let (value, to, from) = (inst.args[0], inst.shape.lane, inst.source().lane);
         match inst.op {
-            Op::Wrap if self.func.possible_bits(value, inst.source()) >> 32 == 0 => self.get(value),
+            Op::Wrap if self.evident_bound(value) >> 32 == 0 => self.get(value),
             Op::Wrap => self.compute_from(ORR, Second::plain(value)),
             Op::UExtend if from == Lane::I32 => self.get(value),
             Op::UExtend => self.field(UBFM, Lane::I32, value, 0, from.bits() - 1),

@@ -19,11 +19,11 @@ pub(super) struct Place(Address, SmallVec<[VReg; 2]>);
 
 impl Place {
     fn at(base: VReg, offset: u32) -> Place {
-        Place(Address { base: None, step: Step::Offset(offset) }, smallvec![base])
+        Place(Address { base: None, step: Step::Offset(offset), is_linear: false }, smallvec![base])
     }
 
     fn pinned(base: u32, offset: u32) -> Place {
-        Place(Address { base: Some(base as u8), step: Step::Offset(offset) }, smallvec![])
+        Place(Address { base: Some(base as u8), step: Step::Offset(offset), is_linear: false }, smallvec![])
     }
 
     pub fn is_only_a_base(&self) -> bool {
@@ -68,7 +68,7 @@ impl Selector<'_> {
     fn scaled(&self, value: Value) -> Option<(Value, u32)> {
         let shift = self.local(value).filter(|inst| inst.op == Op::Shl)?;
         let (count, lane) = (self.func.shift_count(&shift)?, shift.shape.lane);
-        let fits = lane == Lane::I64 || self.func.possible_bits(shift.args[0], shift.shape) << count <= lane.ones();
+        let fits = lane == Lane::I64 || self.evident_bound(shift.args[0]) << count <= lane.ones();
         fits.then_some((shift.args[0], count))
     }
 
@@ -85,17 +85,22 @@ impl Selector<'_> {
 
     /// Where `access` goes, for an instruction that can multiply an index by `scale`.
     pub(super) fn place(&mut self, access: &ir::Inst, scale: usize) -> Place {
+        let Place(address, registers) = self.any_place(access, scale);
+        Place(Address { is_linear: access.access().region.can_trap(), ..address }, registers)
+    }
+
+    fn any_place(&mut self, access: &ir::Inst, scale: usize) -> Place {
         let (mut pointer, mut offset) = (access.args[0], access.access().offset);
         if access.access().region == Region::Heap {
             let (step, index) = self.index(pointer, scale);
-            return Place(Address { base: Some(HEAP as u8), step }, smallvec![index]);
+            return Place(Address { base: Some(HEAP as u8), step, is_linear: false }, smallvec![index]);
         }
         if let Some(ir::Inst { args: [a, b, _], .. }) = self.local(pointer).filter(|inst| inst.op == Op::Add) {
             match self.func.constant(b).map(|added| u32::try_from(added).ok()?.checked_add(offset)) {
                 Some(Some(total)) => (pointer, offset) = (a, total),
                 None if offset == 0 => {
                     let (step, index) = self.index(b, scale);
-                    return Place(Address { base: None, step }, smallvec![self.get(a), index]);
+                    return Place(Address { base: None, step, is_linear: false }, smallvec![self.get(a), index]);
                 }
                 _ => {}
             }

@@ -67,7 +67,7 @@ impl Emitter<'_, Armv7> {
         let reg = |position: usize| operands[position].reg;
         match *inst {
             Inst::Word { bits, fields, repeats } => return self.emit_word(bits, &fields, repeats, operands),
-            Inst::Access { bits, bytes, field, address } => {
+            Inst::Access { bits, bytes, field, address, .. } => {
                 return self.emit_access(bits, bytes, field, address, operands);
             }
             Inst::Fields(bits) => self.emit_fields(bits, operands),

@@ -15,9 +15,9 @@ use crate::target::armv7::inst::{Address, Cond, Inst};
 use crate::target::armv7::table::*;
 use crate::target::neon::Fields;
 
-/// An address with its registers.
+/// An address with its registers, and whether it is in a linear memory.
 #[derive(Clone)]
-pub(super) struct Place(Address, SmallVec<[VReg; 2]>);
+pub(super) struct Place(Address, SmallVec<[VReg; 2]>, bool);
 
 /// The bits and the field of a load of `shape`, or of an `f32` or `f64` where there is NEON.
 fn load_of(shape: Shape) -> (u32, Field) {
@@ -63,10 +63,11 @@ impl Selector<'_> {
 
     pub(super) fn place(&mut self, access: &ir::Inst) -> Place {
         let (pointer, offset) = (access.args[0], access.access().offset as i32);
+        let is_linear = access.access().region.can_trap();
         if self.def(pointer).op == Op::Context {
-            return Place(Address::Context(offset), smallvec![]);
+            return Place(Address::Context(offset), smallvec![], false);
         } else if self.stays_index(pointer) {
-            return Place(Address::Heap, smallvec![self.get(pointer)]);
+            return Place(Address::Heap, smallvec![self.get(pointer)], is_linear);
         }
         if let Some(sum) = self.sole(pointer, Op::Add).filter(|_| offset == 0 && access.shape == Shape::I32)
             && let Some(scaled) = self.sole(sum.args[1], Op::Shl)
@@ -75,9 +76,10 @@ impl Selector<'_> {
             return Place(
                 Address::Indexed(count as u8 % 32),
                 smallvec![self.get(sum.args[0]), self.get(scaled.args[0])],
+                is_linear,
             );
         }
-        Place(Address::Offset(offset), smallvec![self.get(pointer)])
+        Place(Address::Offset(offset), smallvec![self.get(pointer)], is_linear)
     }
 
     fn access(
@@ -85,11 +87,11 @@ impl Selector<'_> {
         (bits, field): (u32, Field),
         bytes: usize,
         data: &[Operand],
-        Place(address, registers): Place,
+        Place(address, registers, is_linear): Place,
     ) {
         let operands: SmallVec<[Operand; 4]> =
             data.iter().copied().chain(registers.into_iter().map(Operand::read)).collect();
-        self.emit(Inst::Access { bits, bytes: bytes as u8, field, address }, Kind::Plain, &operands);
+        self.emit(Inst::Access { bits, bytes: bytes as u8, field, address, is_linear }, Kind::Plain, &operands);
     }
 
     pub(super) fn load_with(&mut self, load: (u32, Field), ty: Type, bytes: usize, place: Place) -> VReg {
@@ -112,16 +114,18 @@ impl Selector<'_> {
 
     /// The places of the words of a float or a vector.
     fn word_places(&mut self, shape: Shape, place: Place) -> impl DoubleEndedIterator<Item = Place> + use<> {
-        let Place(address, registers) = match place.0 {
+        let Place(address, registers, is_linear) = match place.0 {
             Address::Heap if shape.bytes() > 4 => {
-                Place(Address::Offset(0), smallvec![self.make(ADD | HEAP, GENERAL, RD, &[RN.of(place.1[0])])])
+                Place(Address::Offset(0), smallvec![self.make(ADD | HEAP, GENERAL, RD, &[RN.of(place.1[0])])], true)
             }
             _ => place,
         };
         (0..shape.bytes() as i32 / 4).map(move |word| match address {
-            Address::Context(offset) => Place(Address::Context(offset.wrapping_add(4 * word)), smallvec![]),
-            Address::Offset(offset) => Place(Address::Offset(offset.wrapping_add(4 * word)), registers.clone()),
-            _ => Place(address, registers.clone()),
+            Address::Context(offset) => Place(Address::Context(offset.wrapping_add(4 * word)), smallvec![], false),
+            Address::Offset(offset) => {
+                Place(Address::Offset(offset.wrapping_add(4 * word)), registers.clone(), is_linear)
+            }
+            _ => Place(address, registers.clone(), is_linear),
         })
     }
 
@@ -198,14 +202,14 @@ impl Selector<'_> {
     }
 
     pub(in crate::target::armv7) fn load_overflow_area(&mut self) -> VReg {
-        self.load_from(Shape::I32, Place(Address::Context(4 * CONTEXT_OVERFLOW_AREA as i32), smallvec![]))
+        self.load_from(Shape::I32, Place(Address::Context(4 * CONTEXT_OVERFLOW_AREA as i32), smallvec![], false))
     }
 
     pub(in crate::target::armv7) fn load_at(&mut self, ty: Type, base: VReg, offset: u32) -> VReg {
-        self.load_from(Shape::of(ty), Place(Address::Offset(offset as i32), smallvec![base]))
+        self.load_from(Shape::of(ty), Place(Address::Offset(offset as i32), smallvec![base], false))
     }
 
     pub(in crate::target::armv7) fn store_at(&mut self, ty: Type, value: VReg, base: VReg, offset: u32) {
-        self.store_to(Shape::of(ty), value.into(), Place(Address::Offset(offset as i32), smallvec![base]));
+        self.store_to(Shape::of(ty), value.into(), Place(Address::Offset(offset as i32), smallvec![base], false));
     }
 }

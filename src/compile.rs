@@ -66,7 +66,7 @@ fn remarks(wasm: &[u8], target: Target) -> Result<Vec<String>> {
     let (mut translator, mut compiler) = (Translator::new(&module, &layout), Compiler::new(target, false));
     let mut lines = Vec::new();
     for body in 0..module.info().bodies.len() {
-        let remarks = compiler.remarks(translator.translate(body)?);
+        let remarks = compiler.remarks(translator.translate(body));
         let remarks = remarks.with_context(|| format!("code for {target} is not widened"))?;
         lines.extend(remarks.iter().map(|remark| format!("{}: {remark}", names::of_body(module.info(), body))));
     }

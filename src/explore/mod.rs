@@ -88,7 +88,7 @@ fn details(wasm: &[u8], module: &ValidModule<'_>, bodies: &[usize], targets: &[T
     let done = AtomicUsize::new(0);
     let details = bodies.par_iter().zip(&texts).map_init(tools, |tools, (&body, text)| {
         let views = tools.iter_mut().map(|(target, translator, compiler)| {
-            let explanation = compiler.explain(translator.translate(body)?)?;
+            let explanation = compiler.explain(translator.translate(body))?;
             let assembly = assembly::of(*target, &explanation, &|callee| names::of_body(info, callee as usize))?;
             Ok(page::view(text, &explanation, &assembly))
         });

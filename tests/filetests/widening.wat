@@ -64,12 +64,13 @@
 ;;     or r10, rcx
 ;;     or r10, r9
 ;;     js short L2
+;;     mov eax, eax
 ;;     vbroadcastss ymm0, xmm0
 ;;     mov r9, rax
 ;;     mov rcx, rsi
 ;;     mov r8, rdi
 ;;     nop (9 bytes)
-;;     nop (6 bytes)
+;;     nop (4 bytes)
 ;; L1:
 ;;     vmulps ymm2, ymm0, [r15+rcx]
 ;;     vmovups [r15+r8], ymm2
@@ -157,10 +158,11 @@
 ;;     lea rdx, [rdi+rdx+0x20]
 ;;     sub rax, rdx
 ;;     js short L3
+;;     mov ecx, ecx
 ;;     vinserti128 ymm1, ymm0, xmm0, 1
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
-;;     nop (9 bytes)
+;;     nop (7 bytes)
 ;; L1:
 ;;     vpcmpeqb ymm2, ymm1, [r15+rax]
 ;;     vpmovmskb r8d, ymm2
@@ -300,12 +302,13 @@
 ;;     or r10, rcx
 ;;     or r10, r9
 ;;     js short L2
+;;     mov eax, eax
 ;;     vbroadcastss zmm0, xmm0
 ;;     mov r9, rax
 ;;     mov rcx, rsi
 ;;     mov r8, rdi
 ;;     nop (9 bytes)
-;;     nop (5 bytes)
+;;     nop (3 bytes)
 ;; L1:
 ;;     vmulps zmm2, zmm0, [r15+rcx]
 ;;     vmovups [r15+r8], zmm2
@@ -396,11 +399,11 @@
 ;;     lea rdx, [rdi+rdx+0x40]
 ;;     sub rax, rdx
 ;;     js short L3
+;;     mov ecx, ecx
 ;;     vinserti128 ymm1, ymm0, xmm0, 1
 ;;     vinserti64x4 zmm1, zmm1, ymm1, 1
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
-;;     nop (2 bytes)
 ;; L1:
 ;;     vpcmpeqb k1, zmm1, [r15+rax]
 ;;     kortestq k1, k1

@@ -197,12 +197,11 @@ impl Allocator {
         let nothing = FxHashMap::default();
         let empty =
             Machine { code, registers, allocation, units: [None; _], frame: FxHashMap::default(), owned: &nothing };
-        let home = |vreg: VReg| {
-            let slot = allocation.slot_of[vreg];
-            (self.liveness.profiles[vreg].banished && slot != Slot::NONE).then_some((vreg, Location::Slot(slot)))
-        };
+        let homes: FxHashMap<VReg, Location> =
+            self.liveness.banished.iter().map(|&vreg| (vreg, Location::Slot(allocation.slot_of[vreg]))).collect();
+        let home = |vreg: VReg| Some((vreg, *homes.get(&vreg)?));
         let mut owners = empty.clone();
-        for (vreg, slot) in code.vregs.keys().filter_map(home) {
+        for (&vreg, &slot) in &homes {
             let class = owners.class(vreg);
             owners.write(slot, class, Some((vreg, class.bytes))).map_err(Error::Internal)?;
         }

@@ -65,6 +65,7 @@ struct Entry {
 #[derive(Default)]
 pub(super) struct Liveness {
     pub profiles: Table<VReg, Profile>,
+    pub banished: Vec<VReg>,
     /// The most units of each bank that each loop needs at once, on its common paths.
     pub pressure: Table<Loop, [u32; BANKS]>,
     /// The same for each block in a loop.
@@ -121,6 +122,7 @@ impl Liveness {
         self.live_in.reset(cfg.blocks.len(), Span::default());
         self.live_out.reset(cfg.blocks.len(), Span::default());
         self.pool.clear();
+        self.banished.clear();
 
         // The graph is reducible, so two walks over each outermost loop are exact: the first finds what is live at
         // its header, all of which is live throughout the loop.
@@ -222,7 +224,8 @@ impl Liveness {
         if self.current.len() > MAX_LIVE {
             let order = |entry: &Entry| (self.profiles[entry.vreg].banished, entry.next_use, entry.vreg);
             self.current.select_nth_unstable_by_key(MAX_LIVE / 2, order);
-            self.current.drain(MAX_LIVE / 2..).for_each(|entry| self.profiles[entry.vreg].banished = true);
+            let dropped = self.current.drain(MAX_LIVE / 2..).map(|entry| entry.vreg);
+            self.banished.extend(dropped.filter(|&vreg| !std::mem::replace(&mut self.profiles[vreg].banished, true)));
         }
         self.live_in[block] = self.record(position);
         self.current.clear();

@@ -118,6 +118,9 @@ impl Allocator {
         self.liveness.compute(code, cfg, registers);
         let mut walk =
             state::Walk::new(code, cfg, registers, &mut self.liveness, &mut self.buffers, &mut self.allocation);
+        for position in 0..walk.liveness.banished.len() {
+            walk.slot(walk.liveness.banished[position]);
+        }
         for block in cfg.blocks.keys() {
             walk.enter(block);
             walk.allocate_block(block);

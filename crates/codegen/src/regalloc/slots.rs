@@ -103,11 +103,7 @@ impl Packer {
             self.lives[pieces[0].0] = Span::append(&mut self.ranges, pieces.iter().map(|piece| piece.1));
         }
         let always = Span::append(&mut self.ranges, [Span { start: 0, end: u32::MAX }]);
-        for vreg in code.vregs.keys().filter(|&vreg| out.slot_of[vreg] != Slot::NONE) {
-            if walk.liveness.profiles[vreg].banished {
-                self.lives[out.slot_of[vreg]] = always;
-            }
-        }
+        walk.liveness.banished.iter().for_each(|&vreg| self.lives[out.slot_of[vreg]] = always);
     }
 
     #[inline]

@@ -241,15 +241,12 @@ fn an_access_that_could_pass_the_guard_is_refused() {
         Compiler::new(Target::parse(target).unwrap(), true).compile(&mut text.parse().unwrap()).map(drop)
     };
     let refusal = |target, pointer, address| compile(target, pointer, address).unwrap_err().to_string();
-    let scaled = |count| {
-        format!(
-            "long = uextend.i64 i32 index\n count = const.i64 {count}\n step = shl.i64 long, count\n address = add.i64 base, step"
-        )
-    };
-    let (near, far) = (scaled(0), scaled(2));
+    let near = "long = uextend.i64 i32 index\n address = add.i64 base, long";
+    let far =
+        "long = uextend.i64 i32 index\n two = const.i64 2\n step = shl.i64 long, two\n address = add.i64 base, step";
     for target in ["x86-64-v3", "aarch64"] {
-        compile(target, "i64", &near).unwrap();
-        assert!(refusal(target, "i64", &far).contains("sandbox"));
+        compile(target, "i64", near).unwrap();
+        assert!(refusal(target, "i64", far).contains("sandbox"));
         assert!(refusal(target, "i64", "address = add.i64 base, wild").contains("sandbox"));
     }
     compile("armv7", "i32", "address = heap_pointer.i32 state index").unwrap();

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use arbitrary::Unstructured;
 
-use crate::grammar::{STATEMENTS, STEPS, templates};
+use crate::grammar::{SCALED_INDEX, STATEMENTS, STEPS, templates};
 
 pub const DATA_BYTES: usize = 2048;
 /// At the start of the memory and at its end.
@@ -173,7 +173,8 @@ impl Writer<'_, '_> {
             'a' => match self.below(40) {
                 0..10 => format!("(i32.const {})", 4 * self.below(100)),
                 10..30 => format!("(local.get $at{})", self.below(3)),
-                30..39 => format!("(i32.and (local.get $i{}) (i32.const 511))", self.below(scalars)),
+                30..34 => return self.template(SCALED_INDEX, 0),
+                34..39 => format!("(i32.and (local.get $i{}) (i32.const 511))", self.below(scalars)),
                 _ => format!("(i32.add (local.get $at0) (i32.const {}))", self.pick(&[-64, 65000, -1000])),
             },
             kind => {

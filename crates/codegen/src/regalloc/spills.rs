@@ -16,8 +16,8 @@ impl Walk<'_> {
             for vreg in self.code.vregs.keys() {
                 let status = &mut self.buffers.status[vreg];
                 let profile = &self.liveness.profiles[vreg];
-                status.stored_at_def = profile.banished && self.out.slot_of[vreg] != Slot::NONE
-                    || status.evictions > 0.0 && status.evictions >= profile.frequency;
+                status.stored_at_def =
+                    profile.banished || status.evictions > 0.0 && status.evictions >= profile.frequency;
             }
         }
         let mut cells = FxHashMap::default();

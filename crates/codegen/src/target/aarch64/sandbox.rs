@@ -50,7 +50,9 @@ fn word(bits: u32, source: impl Fn(u8) -> Fact) -> Fact {
         (class, _) if class == ADD ^ SUM_IMMEDIATE => {
             source(5).plus(Fact::AtMost((bits >> 10 & 0xfff).into()).shifted_left(12 * (bits >> 22 & 1)))
         }
-        (class, _) if class == AND ^ LOGIC_IMMEDIATE => Fact::AtMost(pattern(bits).unwrap_or(u64::MAX)),
+        (class, _) if class == AND ^ LOGIC_IMMEDIATE => {
+            Fact::AtMost(pattern(bits).unwrap_or(u64::MAX) & if bits & X != 0 { u64::MAX } else { u32::MAX.into() })
+        }
         (UBFM, _) if low >= high => Fact::AtMost(u64::MAX >> (63 - (low - high))),
         (_, ADD) => source(5).plus(shifted()),
         (_, class) if class == ADD | EXTENDED => source(5).plus(extended(bits, source(16)).shifted_left(low & 7)),

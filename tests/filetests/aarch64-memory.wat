@@ -27,8 +27,15 @@
 
 (func (export "greatest_offset") (param v128) (v128.store offset=0xfffffffc (i32.const 16) (local.get 0)))
 
-(func (export "lanes") (param i32 i32)
-  (v128.store16_lane 3 (local.get 1) (v128.load16_lane 3 (local.get 1) (v128.load32_splat (local.get 0)))))
+(func (export "load_lanes") (param i32 i32) (result v128)
+  (v128.load16_lane 3 (local.get 1) (v128.load32_splat offset=4 (local.get 0))))
+
+(func (export "store_lane") (param i32 v128) (v128.store16_lane 3 (local.get 0) (local.get 1)))
+
+(func (export "every_third_byte") (param $p i32) (result v128)
+  (i8x16.shuffle 0 1 2 3 4 5 6 7 8 9 10 17 20 23 26 29
+    (i8x16.shuffle 0 3 6 9 12 15 18 21 24 27 30 0 0 0 0 0 (v128.load (local.get $p)) (v128.load offset=16 (local.get $p)))
+    (v128.load offset=32 (local.get $p))))
 
 ;; ==== aarch64
 ;; index:

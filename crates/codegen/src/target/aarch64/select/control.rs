@@ -3,7 +3,7 @@
 use super::Selector;
 use super::flags::Test;
 use super::operands::Second;
-use crate::ir::{self, IntCond, Op, Shape, TrapCode, Value};
+use crate::ir::{self, IntCond, Lane, Op, Shape, TrapCode, Value};
 use crate::machine::code::{Exit, Kind, Operand};
 use crate::target::aarch64::abi::CALLEE;
 use crate::target::aarch64::inst::{IF_BIT_CLEAR, IF_ZERO, Inst};
@@ -72,6 +72,9 @@ impl Selector<'_> {
             && cases.iter().all(|&case| case < 2)
             && let Some((start, count)) = Second::number(run.start.into()).zip(Second::number(run.len() as u64))
         {
+            if run == (0..1) {
+                return Exit::Branch(self.branch_condition(Test::is_set(index, Lane::I32).inverse_if(case == 0)));
+            }
             let cond = if run.len() == 1 {
                 self.compare(SUBS, index, start);
                 Cond::EQUAL

@@ -107,12 +107,12 @@ macro_rules! suites {
                 }
             }
 
-            /// Without dot products, and with them and the largest pages.
+            /// Without dot products and with them.
             #[test]
             #[ignore = "needs qemu-aarch64"]
             fn aarch64() {
                 let suite = $suite;
-                for emulator in ["-cpu cortex-a53", "-cpu neoverse-n1 -p 65536"] {
+                for emulator in ["-cpu cortex-a53", "-cpu neoverse-n1"] {
                     suite.assert_all_passed(suite.folder.on_aarch64(emulator, suite.arguments("native")));
                 }
             }

@@ -98,11 +98,22 @@
 ;;     str q0, [x16]
 ;;     ret
 ;;
-;; lanes:
-;;     ldr wzr, [x28, w0, uxtw]
-;;     movi v0.4s, #0
+;; load_lanes:
+;;     add x0, x28, w0, uxtw
+;;     ldr s0, [x0, #4]
+;;     dup v0.4s, v0.s[0]
 ;;     add x16, x28, w1, uxtw
 ;;     ld1 {v0.h}[3], [x16]
-;;     add x16, x28, w1, uxtw
+;;     ret
+;;
+;; store_lane:
+;;     ldrh wzr, [x28, w0, uxtw]
+;;     add x16, x28, w0, uxtw
 ;;     st1 {v0.h}[3], [x16]
+;;     ret
+;;
+;; every_third_byte:
+;;     add x0, x28, w0, uxtw
+;;     ld3 {v29.16b, v30.16b, v31.16b}, [x0]
+;;     mov v0.16b, v29.16b
 ;;     ret

@@ -2,11 +2,13 @@
 //!
 //!     cargo run --release --manifest-path bench/embedding/Cargo.toml -- "$(bench/workloads/get-real)/python.wasm"
 //!
-//! The engines take turns, and the median turn of each counts. Fails if Laneway takes over 1.25 times as long.
+//! The engines take turns, and the median turn of each counts. Fails if Laneway takes over 1.25 times as long
+//! in any row but the last.
 
 use std::error::Error;
 use std::hint::black_box;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Instant;
 use std::{env, fs};
 
@@ -15,6 +17,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Work = Box<dyn FnMut(u32)>;
 
 const TURNS: usize = 41;
+/// How many stores are alive at once in the last row.
+const CROWD: usize = 100;
 const MAX_RATIO: f64 = 1.25;
 
 const CALLS: &str = r#"(module
@@ -59,23 +63,36 @@ macro_rules! calls {
     }};
 }
 
-/// Each instance has a new store, which is then dropped. The imports are never called.
-fn instantiate_in_laneway(engine: laneway::Engine, path: &Path) -> Result<Work> {
+/// Makes stores with `instantiate`, and drops them one at a time or in crowds.
+fn alone_and_in_crowds<S>(instantiate: impl Fn() -> S + Clone + 'static) -> [Work; 2] {
+    [1, CROWD].map(|alive| -> Work {
+        let instantiate = instantiate.clone();
+        Box::new(move |count| {
+            for _ in 0..count as usize / alive {
+                black_box((0..alive).map(|_| instantiate()).collect::<Vec<_>>());
+            }
+        })
+    })
+}
+
+/// The imports are never called.
+fn instantiate_in_laneway(engine: laneway::Engine, path: &Path) -> Result<[Work; 2]> {
     let module = laneway::Module::new(&engine, fs::read(path)?)?;
     let mut linker = laneway::Linker::new();
     for import in module.imports() {
         let laneway::ExternType::Func(ty) = import.ty() else { return Err("only functions can be imported".into()) };
         linker.func_new(import.module(), import.name(), ty.clone(), |_, _, _| unreachable!());
     }
-    Ok(Box::new(move |count| {
-        for _ in 0..count {
-            black_box(linker.instantiate(&mut laneway::Store::new(&engine, ()), &module).unwrap());
-        }
+    let linker = Rc::new(linker);
+    Ok(alone_and_in_crowds(move || {
+        let mut store = laneway::Store::new(&engine, ());
+        linker.instantiate(&mut store, &module).unwrap();
+        store
     }))
 }
 
 /// Through `InstancePre`, which is faster than Wasmtime's linker.
-fn instantiate_in_wasmtime(engine: wasmtime::Engine, path: &Path) -> Result<Work> {
+fn instantiate_in_wasmtime(engine: wasmtime::Engine, path: &Path) -> Result<[Work; 2]> {
     // Cranelift is built without optimisation, so what it makes is kept.
     let wasm = fs::read(path)?;
     let kept = env::current_exe()?.with_file_name(format!("{}.cwasm", wasm.len()));
@@ -87,10 +104,10 @@ fn instantiate_in_wasmtime(engine: wasmtime::Engine, path: &Path) -> Result<Work
     let mut linker = wasmtime::Linker::new(&engine);
     linker.define_unknown_imports_as_traps(&module)?;
     let ready = linker.instantiate_pre(&module)?;
-    Ok(Box::new(move |count| {
-        for _ in 0..count {
-            black_box(ready.instantiate(&mut wasmtime::Store::new(&engine, ())).unwrap());
-        }
+    Ok(alone_and_in_crowds(move || {
+        let mut store = wasmtime::Store::new(&engine, ());
+        ready.instantiate(&mut store).unwrap();
+        store
     }))
 }
 
@@ -114,11 +131,13 @@ fn main() -> Result<()> {
     let (ours, theirs) = (laneway::Engine::default(), wasmtime::Engine::default());
     let names = ["Typed call into the guest", "Untyped call into the guest", "Typed call out to the host"];
     let calls = calls!(laneway, &ours).into_iter().zip(calls!(wasmtime, &theirs));
-    let instances = [instantiate_in_laneway(ours, path.as_ref())?, instantiate_in_wasmtime(theirs, path.as_ref())?];
+    let [our_one, our_crowd] = instantiate_in_laneway(ours, path.as_ref())?;
+    let [their_one, their_crowd] = instantiate_in_wasmtime(theirs, path.as_ref())?;
 
     println!("| | Laneway, ns | Wasmtime, ns | Ratio |\n|---|---|---|---|");
     let mut ratios: Vec<_> = calls.zip(names).map(|(pair, name)| compare(name, 500_000, pair.into())).collect();
-    ratios.push(compare("New store, instance and drop", 200, instances));
+    ratios.push(compare("New store, instance and drop", 200, [our_one, their_one]));
+    compare(&format!("The same, with {CROWD} alive at once"), 200, [our_crowd, their_crowd]);
     if ratios.iter().any(|&ratio| ratio > MAX_RATIO) {
         return Err(format!("a ratio is above {MAX_RATIO}").into());
     }

@@ -19,6 +19,8 @@ thread_local! {
     static FAULT_FRAMES: [Cell<usize>; MAX_FRAMES] = const { [const { Cell::new(0) }; MAX_FRAMES] };
 
     static OUT_OF_TIME: AtomicBool = const { AtomicBool::new(false) };
+
+    static PHASE: AtomicU8 = const { AtomicU8::new(Phase::Host as u8) };
 }
 
 /// Whether a call on this thread has run past [`Config::timeout`](crate::Config::timeout).
@@ -30,7 +32,7 @@ pub fn is_out_of_time() -> bool {
     OUT_OF_TIME.with(|flag| flag.load(Relaxed))
 }
 
-/// What an activation is doing, for the timer's signal, which may come at any instruction.
+/// What the thread is doing, for the timer's signal, which may come at any instruction.
 #[derive(Clone, Copy)]
 enum Phase {
     /// The store stands still. The code may be the guest's, or that which enters or leaves it.
@@ -41,6 +43,19 @@ enum Phase {
     Stopping,
 }
 
+impl Phase {
+    #[inline]
+    fn enter(self) {
+        compiler_fence(SeqCst);
+        PHASE.with(|phase| phase.store(self as u8, Relaxed));
+        compiler_fence(SeqCst);
+    }
+
+    fn is_current(self) -> bool {
+        PHASE.with(|phase| phase.load(Relaxed)) == self as u8
+    }
+}
+
 /// One call from the host that has not yet returned.
 pub(crate) struct Activation {
     /// Points to the whole `StoreInner`, which the caller has lent for the call.
@@ -49,7 +64,6 @@ pub(crate) struct Activation {
     stack: Range<usize>,
     entry_sp: Cell<usize>,
     failure: Cell<Option<Failure>>,
-    phase: AtomicU8,
 }
 
 /// Why a call ended early.
@@ -64,62 +78,77 @@ pub(crate) enum Failure {
 ///
 /// # Safety
 /// Those hold arguments that fit the function's signature and belong to the store.
+#[inline]
 pub(crate) unsafe fn invoke<T>(store: &mut StoreInner<T>, func: Func, registers: &mut Registers) -> Result<()> {
-    let record = store.core.resolve(func.0)?;
-    // SAFETY: the record is the store's, and the caller vouches for the arguments.
-    unsafe { run(std::ptr::from_mut(store).cast(), record, registers) }
+    let (record, limits) = (store.core.resolve(func.0)?, &store.core.engine.limits);
+    let kept = GuestStack::kept(limits.stack_bytes).filter(|_| CURRENT.get().is_null() && limits.timeout.is_none());
+    let store = std::ptr::from_mut(store).cast();
+    // SAFETY: the record is the store's, the caller vouches for the arguments, and no call is using the kept stack.
+    unsafe {
+        match kept {
+            Some(stack) => {
+                run(store, record, registers, stack.end, stack).map_or(Ok(()), |cause| conclude(&*store, cause))
+            }
+            None => prepare_and_run(store, record, registers),
+        }
+    }
 }
 
-unsafe fn run(store: *mut StoreCore, record: usize, registers: &mut Registers) -> Result<()> {
-    let outer = CURRENT.get();
-    // A call from a host function goes on using the stack that it runs on, so one limit covers all recursion.
-    let here = &raw const outer as usize;
-    // SAFETY: an activation is current only while it lives.
-    let shared_stack = unsafe { outer.as_ref() }.map(|outer| outer.stack.clone()).filter(|stack| stack.contains(&here));
-    let (stack, own_stack) = match shared_stack {
-        Some(stack) => (stack, None),
-        None => {
-            // SAFETY: the caller has lent the store.
-            let size = unsafe { &*store }.engine.limits.stack_bytes;
-            let stack = GuestStack::take(size).map_err(Error::cannot("map a stack for the guest"))?;
-            (stack.addresses(), Some(stack))
+/// For a thread's first call, a call from a host function, and a call with a time limit.
+unsafe fn prepare_and_run(store: *mut StoreCore, record: usize, registers: &mut Registers) -> Result<()> {
+    // SAFETY: the caller has lent the store, and an activation is current only while it lives.
+    let (limits, outer) = unsafe { ((*store).engine.limits, CURRENT.get().as_ref()) };
+    let (here, no_stack) = (&raw const outer as usize, Error::cannot("map a stack for the guest"));
+    let own_stack;
+    let stack = match outer {
+        None => GuestStack::keep(limits.stack_bytes).map_err(no_stack)?,
+        // A call from a host function goes on using the stack that it runs on, so one limit covers all recursion.
+        Some(outer) if outer.stack.contains(&here) => outer.stack.clone(),
+        Some(_) => {
+            own_stack = GuestStack::new(limits.stack_bytes).map_err(no_stack)?;
+            own_stack.addresses()
         }
     };
-    let stack_top = if own_stack.is_some() { stack.end } else { 0 };
-    let phase = AtomicU8::new(Phase::Guest as u8);
-    let activation = Activation { store, stack, entry_sp: Cell::new(0), failure: Cell::new(None), phase };
-    // SAFETY: the caller has lent the store.
-    let timer = unsafe { &*store }
-        .engine
-        .limits
-        .timeout
-        .map(Timer::start)
-        .transpose()
-        .map_err(Error::cannot("start a timer"))?;
-    compiler_fence(SeqCst);
-
-    CURRENT.set(&activation);
-    // SAFETY: the record and arguments are the caller's promise, and the stack is a guest stack. Nothing unwinds out
-    // of `enter`, and the frames that an early end abandons are the guest's, which have nothing to drop.
-    unsafe { os::enter(registers, record as *const _, stack_top, activation.entry_sp.as_ptr()) };
-    CURRENT.set(outer);
-    compiler_fence(SeqCst);
+    let stack_top = if stack.contains(&here) { 0 } else { stack.end };
+    let timer = limits.timeout.map(Timer::start).transpose().map_err(Error::cannot("start a timer"))?;
+    // SAFETY: the caller's promise is the same, and the stack lives until the end.
+    let failure = unsafe { run(store, record, registers, stack_top, stack) };
     if let Some(timer) = timer {
         drop(timer);
         // If it was an outer call whose time ran out, that call's timer says so again.
         OUT_OF_TIME.with(|flag| flag.store(false, Relaxed));
     }
-    if let Some(stack) = own_stack {
-        stack.put_back();
-    }
+    // SAFETY: the guest has ended, so nothing else uses the store.
+    failure.map_or(Ok(()), |cause| conclude(unsafe { &*store }, cause))
+}
 
-    match activation.failure.take() {
-        None => Ok(()),
-        Some(Failure::Error(error)) => Err(error),
-        Some(Failure::Panic(payload)) => std::panic::resume_unwind(payload),
-        Some(Failure::Fault(code, depth)) => {
-            // SAFETY: the guest has ended, so nothing else uses the store.
-            let store = unsafe { &*store };
+/// # Safety
+/// As for [`invoke`] and [`os::enter`]. `stack` has the addresses of the guest stack that the call runs on.
+#[inline(always)]
+unsafe fn run(
+    store: *mut StoreCore,
+    record: usize,
+    registers: &mut Registers,
+    stack_top: usize,
+    stack: Range<usize>,
+) -> Option<Failure> {
+    let activation = Activation { store, stack, entry_sp: Cell::new(0), failure: Cell::new(None) };
+    let outer = CURRENT.replace(&activation);
+    Phase::Guest.enter();
+    // SAFETY: the record, arguments and stack are the caller's promise. Nothing unwinds out of `enter`, and the frames
+    // that an early end abandons have nothing to drop.
+    unsafe { os::enter(registers, record as *const _, stack_top, activation.entry_sp.as_ptr()) };
+    Phase::Host.enter();
+    CURRENT.set(outer);
+    activation.failure.into_inner()
+}
+
+#[cold]
+fn conclude(store: &StoreCore, failure: Failure) -> Result<()> {
+    match failure {
+        Failure::Error(error) => Err(error),
+        Failure::Panic(payload) => std::panic::resume_unwind(payload),
+        Failure::Fault(code, depth) => {
             let mut trap = Trap::from(code);
             FAULT_FRAMES.with(|pcs| trap.frames.extend(pcs[..depth].iter().filter_map(|pc| frame_at(store, pc.get()))));
             Err(trap.into())
@@ -133,23 +162,12 @@ impl Activation {
         CURRENT.get()
     }
 
-    #[inline]
-    fn enter(&self, phase: Phase) {
-        compiler_fence(SeqCst);
-        self.phase.store(phase as u8, Relaxed);
-        compiler_fence(SeqCst);
-    }
-
-    fn is_in(&self, phase: Phase) -> bool {
-        self.phase.load(Relaxed) == phase as u8
-    }
-
     /// Runs code that may change the store.
     #[inline]
     pub fn as_host<R>(&self, work: impl FnOnce() -> R) -> R {
-        self.enter(Phase::Host);
+        Phase::Host.enter();
         let result = work();
-        self.enter(Phase::Guest);
+        Phase::Guest.enter();
         result
     }
 
@@ -160,9 +178,9 @@ impl Activation {
     #[inline]
     pub unsafe fn stop_if_out_of_time(&self) {
         if is_out_of_time() {
-            self.enter(Phase::Stopping);
+            Phase::Stopping.enter();
             Timer::fire();
-            self.enter(Phase::Guest);
+            Phase::Guest.enter();
         }
     }
 
@@ -208,8 +226,7 @@ pub(crate) fn catch_fault(fault: Fault, at: Position) -> Option<usize> {
 
 /// Whether the thread has sent the timer's signal to itself.
 pub(crate) fn wants_to_be_stopped() -> bool {
-    // SAFETY: an activation is current only while it lives.
-    unsafe { CURRENT.get().as_ref() }.is_some_and(|activation| activation.is_in(Phase::Stopping))
+    Phase::Stopping.is_current()
 }
 
 /// Notes, inside the signal handler, that time is up. If the call can end here, gives the stack pointer that ends it.
@@ -218,9 +235,9 @@ pub(crate) fn catch_timeout(at: Position) -> Option<usize> {
     // SAFETY: an activation is current only while it lives.
     let activation = unsafe { CURRENT.get().as_ref()? };
     // SAFETY: in this phase nothing changes the store.
-    let in_guest = activation.is_in(Phase::Guest) && code_at(unsafe { &*activation.store }, at.pc).is_some();
+    let in_guest = Phase::Guest.is_current() && code_at(unsafe { &*activation.store }, at.pc).is_some();
     // Frames can be walked only from a call or a trap, so the backtrace has just the innermost function.
-    (in_guest || activation.is_in(Phase::Stopping)).then(|| {
+    (in_guest || Phase::Stopping.is_current()).then(|| {
         FAULT_FRAMES.with(|frames| frames[0].set(at.pc));
         activation.fail(Failure::Fault(TrapCode::Timeout, in_guest.into()))
     })

@@ -50,6 +50,7 @@ pub(crate) struct TableRecord {
 }
 
 /// 16-byte aligned bytes at a fixed address, which compiled code reads and writes.
+#[derive(Default)]
 pub(crate) struct SharedBytes(Vec<MaybeUninit<UnsafeCell<Aligned>>>);
 
 #[repr(C, align(16))]

@@ -64,6 +64,14 @@ type Body = dyn Fn(&HostContext, &mut Registers, usize) -> usize + Send + Sync;
 pub(crate) struct HostCode {
     pub signature: Arc<Signature>,
     body: Box<Body>,
+    shortcut: os::Shortcut,
+}
+
+impl HostCode {
+    fn new(ty: &FuncType, body: impl Fn(&HostContext, &mut Registers, usize) -> usize + Send + Sync + 'static) -> Self {
+        let body = Box::new(body);
+        HostCode { signature: Signature::of(ty), shortcut: os::Shortcut::to(&*body, ty), body }
+    }
 }
 
 /// A host function that can be added to any store of `T`, and to no other.
@@ -80,27 +88,28 @@ impl<T: 'static> HostFunc<T> {
     ) -> Self {
         let longest = ty.params().len().max(ty.results().len());
         assert!(longest <= OVERFLOW_CELLS, "a function has at most {OVERFLOW_CELLS} parameters and as many results");
-        let body = move |context: &HostContext, registers: &mut Registers, return_slot: usize| {
-            // SAFETY: guests run only inside an activation.
-            let activation = unsafe { &*Activation::current() };
-            let call = || {
-                // SAFETY: the function gets only into stores of `T`, and `invoke` has lent out the whole store.
-                let store = unsafe { &mut *activation.store.cast::<StoreInner<T>>() };
-                body(Caller { store, instance: context.header.instance }, &context.code.signature, registers)
-            };
-            let failure = match activation.as_host(|| catch_unwind(AssertUnwindSafe(call))) {
-                Ok(Ok(())) if !crate::is_out_of_time() => return 0,
-                Ok(Ok(())) => Failure::Error(TrapCode::Timeout.into()),
-                Ok(Err(error)) => Failure::Error(error),
-                Err(payload) => Failure::Panic(payload),
-            };
-            // SAFETY: the host function has returned, and `dispatch` vouches for the slot.
-            unsafe { abandon(activation, failure, return_slot) }
-        };
-        HostFunc {
-            code: Arc::new(HostCode { signature: Signature::of(&ty), body: Box::new(body) }),
-            invariant: PhantomData,
-        }
+        let code = HostCode::new(
+            &ty,
+            #[inline(always)]
+            move |context, registers, return_slot| {
+                // SAFETY: guests run only inside an activation.
+                let activation = unsafe { &*Activation::current() };
+                let call = || {
+                    // SAFETY: the function gets only into stores of `T`, and `invoke` has lent out the whole store.
+                    let store = unsafe { &mut *activation.store.cast::<StoreInner<T>>() };
+                    body(Caller { store, instance: context.header.instance }, &context.code.signature, registers)
+                };
+                let failure = match activation.as_host(|| catch_unwind(AssertUnwindSafe(call))) {
+                    Ok(Ok(())) if !crate::is_out_of_time() => return 0,
+                    Ok(Ok(())) => Failure::Error(TrapCode::Timeout.into()),
+                    Ok(Err(error)) => Failure::Error(error),
+                    Err(payload) => Failure::Panic(payload),
+                };
+                // SAFETY: the host function has returned, and `dispatch` vouches for the slot.
+                unsafe { abandon(activation, failure, return_slot) }
+            },
+        );
+        HostFunc { code: Arc::new(code), invariant: PhantomData }
     }
 
     pub(crate) fn untyped(
@@ -133,6 +142,8 @@ impl<T: 'static> HostFunc<T> {
 #[repr(C)]
 pub(crate) struct HostContext {
     header: Header,
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub shortcut: os::Shortcut,
     pub record: FuncRecord,
     pub code: Arc<HostCode>,
 }
@@ -146,7 +157,7 @@ impl HostContext {
             // The list never grows past its capacity, so its items stay in place.
             let context = contexts.as_ptr().wrapping_add(contexts.len()) as usize;
             let record = FuncRecord { code: os::host_call_address(), context, signature: code.signature.id };
-            contexts.push(HostContext { header, record, code });
+            contexts.push(HostContext { header, shortcut: code.shortcut, record, code });
         }
         let position = append(&mut store.host_contexts, contexts);
         &store.host_contexts[position]

@@ -89,6 +89,12 @@ pub(crate) struct InstanceState {
     pub data: Vec<Range<usize>>,
 }
 
+impl Drop for InstanceState {
+    fn drop(&mut self) {
+        self.module.template().take_back(std::mem::take(&mut self.context));
+    }
+}
+
 impl InstanceState {
     pub fn function_reference(&self, index: u32) -> usize {
         self.context.address() + self.module.layout().function_record(index) as usize

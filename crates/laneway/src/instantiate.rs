@@ -1,6 +1,6 @@
 //! Instantiation, in the specification's order: check imports, allocate, copy segments, run the start function.
 
-use crate::context::{FuncRecord, SharedBytes};
+use crate::data_image::ImageFile;
 use crate::global::GlobalCell;
 use crate::host::{HostContext, HostFunc};
 use crate::instance::InstanceState;
@@ -20,9 +20,10 @@ pub(crate) enum Given<'a, T> {
 pub(crate) fn instantiate<S: AsStore>(store: &mut S, module: &Module, imports: &[Given<S::Data>]) -> Result<Instance> {
     module.check_runnable()?;
     check_imports(store, module, imports)?;
+    let image = module.image_for_new_instance();
     // From here the instance stays in the store even if a later step traps, since tables may refer to its functions.
-    let index = allocate(core_mut(store), module, imports)?;
-    copy_segments(core_mut(store), module, index)?;
+    let index = allocate(core_mut(store), module, imports, image)?;
+    copy_segments(core_mut(store), module, index, image)?;
     if let Some(start) = module.info().start {
         let record = core(store).instances[index].function_reference(start);
         Func(core(store).handle(record)).call(store, &[], &mut [])?;
@@ -64,13 +65,18 @@ fn check_imports<S: AsStore>(store: &S, module: &Module, imports: &[Given<S::Dat
 }
 
 /// Adds the instance, with all that it defines, to the store and gives its index.
-fn allocate<T>(store: &mut StoreCore, module: &Module, imports: &[Given<T>]) -> Result<usize> {
+fn allocate<T>(
+    store: &mut StoreCore,
+    module: &Module,
+    imports: &[Given<T>],
+    image: Option<&ImageFile>,
+) -> Result<usize> {
     let (info, layout) = (module.info(), module.layout());
     let index = store.instances.len();
     let mut state = InstanceState {
         module: module.clone(),
-        // SAFETY: this function writes every field of the layout, and reads none before that.
-        context: unsafe { SharedBytes::unwritten(layout.size() as usize) },
+        // SAFETY: this function writes every other field of the layout, and reads none before that.
+        context: unsafe { module.template().new_context(layout) },
         tables: Vec::new(),
         memories: Vec::new(),
         globals: Vec::new(),
@@ -96,7 +102,9 @@ fn allocate<T>(store: &mut StoreCore, module: &Module, imports: &[Given<T>]) -> 
     }
 
     let tables = info.tables[state.tables.len()..].iter().map(|&ty| TableState::new(ty, 0, &store.engine.limits));
-    let memories = info.memories[state.memories.len()..].iter().map(|&ty| LinearMemory::new(ty, &store.engine.limits));
+    let image_bytes = |memory| image.filter(|_| memory == 0).map_or(0, |image| image.addresses.len());
+    let memories = info.memories.iter().enumerate().skip(state.memories.len());
+    let memories = memories.map(|(memory, &ty)| LinearMemory::new(ty, &store.engine.limits, image_bytes(memory)));
     let (tables, memories) = (tables.collect::<Result<Vec<_>>>()?, memories.collect::<Result<Vec<_>>>()?);
     // Nothing below can fail, so nothing in the store is left pointing into a context that is not.
     state.tables.extend(tables.into_iter().map(|table| append(&mut store.tables, table)));
@@ -132,7 +140,7 @@ fn define_globals(store: &mut StoreCore, state: &mut InstanceState) {
 }
 
 fn fill_context(store: &mut StoreCore, state: &InstanceState, instance: usize) {
-    let (info, layout, context) = (state.module.info(), state.module.layout(), &state.context);
+    let (layout, context) = (state.module.layout(), &state.context);
     store.publish_memories(state, instance);
     for (index, &table) in (0..).zip(&state.tables) {
         context.write(layout.table_first_base(index), store.tables[table].base());
@@ -141,21 +149,14 @@ fn fill_context(store: &mut StoreCore, state: &InstanceState, instance: usize) {
     for libcall in Libcall::ALL {
         context.write(layout.libcall(libcall), libcalls::address(libcall, store.engine.limits.timeout.is_some()));
     }
-    let (template, address) = (state.module.template(), context.address());
-    context.write_all(layout.signature(0), template.type_ids.iter().copied());
-    if let Some(&first) = layout.recorded_functions().get(info.imported_functions() as usize) {
-        let records =
-            template.records.iter().map(|&(code, signature)| FuncRecord { code, context: address, signature });
-        context.write_all(layout.function_record(first), records);
-    }
 }
 
 /// Segments before one that is out of bounds keep their effect, and those after it are not dropped.
-fn copy_segments(store: &mut StoreCore, module: &Module, instance: usize) -> Result<()> {
+fn copy_segments(store: &mut StoreCore, module: &Module, instance: usize, image: Option<&ImageFile>) -> Result<()> {
     let elements_copied = copy_active_elements(store, module, instance);
     let (state, segments) = (&mut store.instances[instance], &module.info().data);
     if elements_copied.is_ok()
-        && let Some(image) = module.image_for_new_instance()
+        && let Some(image) = image
     {
         return image.map_into(store.memories[state.memories[0]].bytes_mut());
     }

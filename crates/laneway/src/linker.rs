@@ -71,14 +71,14 @@ impl<T: 'static> Linker<T> {
 
     /// Instantiates a module and runs its start function.
     pub fn instantiate(&self, store: &mut impl AsStore<Data = T>, module: &Module) -> Result<Instance> {
-        let resolve = module.info().imports.iter().map(|import| {
-            match self.modules.get(&import.module).and_then(|names| names.get(&import.name)) {
-                Some(Definition::Extern(item)) => Ok(Given::Extern(*item)),
-                Some(Definition::Host(func)) => Ok(Given::Host(func)),
-                None => Err(link_error(module, import, None)),
-            }
-        });
-        let imports = resolve.collect::<Result<Vec<_>>>()?;
+        let mut imports = Vec::with_capacity(module.info().imports.len());
+        for import in &module.info().imports {
+            imports.push(match self.modules.get(&import.module).and_then(|names| names.get(&import.name)) {
+                Some(Definition::Extern(item)) => Given::Extern(*item),
+                Some(Definition::Host(func)) => Given::Host(func),
+                None => return Err(link_error(module, import, None)),
+            });
+        }
         instantiate(store, module, &imports)
     }
 }

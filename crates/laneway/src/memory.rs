@@ -13,6 +13,10 @@ const MAX_PAGES: u32 = 1 << 16;
 /// A memory that moves is copied in pieces of this size, but for those that hold only zeros and so need no page.
 const COPY_BYTES: usize = 4096;
 
+/// Asking for huge pages adds a fifth to the cost of a memory. So one with fewer blank bytes than this, which need not
+/// hold a whole huge page, asks only if it grows.
+const MIN_BYTES_FOR_HUGE_PAGES: usize = 4 << 20;
+
 /// A memory's pages. They move only on a 32-bit host, and only when the memory grows.
 pub(crate) struct LinearMemory {
     reservation: Reservation,
@@ -35,14 +39,18 @@ fn limit_for(pages: u32, limit: u32) -> Result<u32> {
 }
 
 impl LinearMemory {
-    pub fn new(ty: MemoryType, limits: &Limits) -> Result<Self> {
+    /// `image_bytes` of it are going to be mapped from a file.
+    pub fn new(ty: MemoryType, limits: &Limits, image_bytes: usize) -> Result<Self> {
         if ty.maximum().is_some_and(|maximum| maximum > MAX_PAGES) {
             return Err(Error::Usage(format!("a memory's maximum cannot exceed {MAX_PAGES} pages")));
         }
         let allowed = (limits.memory_bytes / PAGE_SIZE).min(MAX_ROOM.into()) as u32;
         let limit = ty.maximum().map_or(allowed, |maximum| maximum.min(allowed));
-        let reservation = Reservation::new(ty.minimum(), limit_for(ty.minimum(), limit)?)
+        let mut reservation = Reservation::new(ty.minimum(), limit_for(ty.minimum(), limit)?)
             .map_err(Error::cannot("reserve address space for a memory"))?;
+        if ty.minimum() as usize * PAGE_SIZE as usize >= image_bytes + MIN_BYTES_FOR_HUGE_PAGES {
+            reservation.prefer_huge_pages();
+        }
         let mut memory =
             LinearMemory { reservation, pages: 0, maximum: ty.maximum(), limit, size: SharedBytes::holding(0u64) };
         memory.grow(ty.minimum())?;
@@ -63,6 +71,7 @@ impl LinearMemory {
     }
 
     fn move_to(&mut self, mut larger: Reservation, size: usize) -> std::io::Result<()> {
+        larger.prefer_huge_pages();
         larger.commit(0..size)?;
         // SAFETY: these pages were just made writable, and nothing else refers to them.
         let target = unsafe { std::slice::from_raw_parts_mut(larger.base() as *mut u8, size) };
@@ -102,6 +111,7 @@ impl StoreCore {
     /// Grows a memory, and tells the instances that use it if it moves.
     pub(crate) fn grow_memory(&mut self, memory: usize, pages: u32) -> Result<u32> {
         let base = self.memories[memory].reservation.base();
+        self.memories[memory].reservation.prefer_huge_pages();
         let before = self.memories[memory].grow(pages)?;
         if self.memories[memory].reservation.base() != base {
             let users = self.instances.iter().enumerate().filter(|(_, state)| state.memories.contains(&memory));
@@ -130,7 +140,7 @@ impl Memory {
     /// A memory of zeros, for a module to import.
     pub fn new(store: &mut impl AsStore, ty: MemoryType) -> Result<Memory> {
         let store = core_mut(store);
-        let index = append(&mut store.memories, LinearMemory::new(ty, &store.engine.limits)?);
+        let index = append(&mut store.memories, LinearMemory::new(ty, &store.engine.limits, 0)?);
         Ok(Memory(store.handle(index)))
     }
 

@@ -22,6 +22,7 @@ pub(crate) struct Reservation {
     mapping: Mapping,
     /// In pages.
     room: u32,
+    prefers_huge_pages: bool,
 }
 
 impl Reservation {
@@ -34,8 +35,14 @@ impl Reservation {
         loop {
             match Mapping::reserve(GUARDS[0] + room as usize * PAGE + GUARDS[1]) {
                 Err(_) if room > least => room = least + (room - least) / 2,
-                mapping => return Ok(Reservation { mapping: mapping.inspect(Mapping::prefer_huge_pages)?, room }),
+                mapping => return Ok(Reservation { mapping: mapping?, room, prefers_huge_pages: false }),
             }
+        }
+    }
+
+    pub fn prefer_huge_pages(&mut self) {
+        if !std::mem::replace(&mut self.prefers_huge_pages, true) {
+            self.mapping.prefer_huge_pages();
         }
     }
 

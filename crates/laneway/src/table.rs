@@ -37,7 +37,11 @@ impl TableState {
         };
         let reserved = self.elements.try_reserve(added as usize);
         reserved.map_err(|cause| Error::Resource(format!("cannot grow a table: {cause}")))?;
-        self.elements.resize(length as usize, initial);
+        match initial {
+            // A constant makes this a `memset`.
+            0 => self.elements.resize(length as usize, 0),
+            _ => self.elements.extend(std::iter::repeat_n(initial, added as usize)),
+        }
         let base = self.base();
         self.record.write(0, TableRecord { base, length });
         Ok(before)

@@ -1,20 +1,26 @@
 //! What all instances of a module have in common, worked out once so that making one is mostly copying.
 
 use crate::code::Code;
+use crate::context::{FuncRecord, SharedBytes};
 use crate::signature::Signature;
 use laneway_wasm::layout::Layout;
 use laneway_wasm::{ElementItems, ModuleInfo};
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// How many contexts of dropped instances a module keeps.
+const MAX_SPARES: usize = 8;
 
 pub(crate) struct Template {
     /// The signature id of each type.
     pub type_ids: Vec<u32>,
     pub signatures: FxHashMap<u32, Arc<Signature>>,
     /// The code address and signature id in each record that is not an import's, in the layout's order.
-    pub records: Vec<(usize, u32)>,
+    records: Vec<(usize, u32)>,
     /// For each element segment that lists functions, their records' offsets in a context.
     pub elements: Vec<Vec<u32>>,
+    /// Nothing changes a context's own records, and writing them is most of the work for a large module.
+    spare_contexts: Mutex<Vec<SharedBytes>>,
 }
 
 impl Template {
@@ -37,6 +43,32 @@ impl Template {
             elements: info.elements.iter().map(|segment| offsets(&segment.items)).collect(),
             signatures: type_ids.iter().copied().zip(signatures).collect(),
             type_ids,
+            spare_contexts: Mutex::default(),
+        }
+    }
+
+    /// A context with its signature ids and the records of its own functions.
+    ///
+    /// # Safety
+    /// `layout` is the module's. The other fields are written before they are read.
+    pub unsafe fn new_context(&self, layout: &Layout) -> SharedBytes {
+        let spare = self.spare_contexts.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        spare.unwrap_or_else(|| {
+            // SAFETY: the caller writes what is not written here.
+            let context = unsafe { SharedBytes::unwritten(layout.size() as usize) };
+            context.write_all(layout.signature(0), self.type_ids.iter().copied());
+            let record = |&(code, signature): &_| FuncRecord { code, context: context.address(), signature };
+            let first = layout.size() - (self.records.len() * size_of::<FuncRecord>()) as u32;
+            context.write_all(first, self.records.iter().map(record));
+            context
+        })
+    }
+
+    /// Takes back what [`Self::new_context`] gave, once nothing refers to it.
+    pub fn take_back(&self, context: SharedBytes) {
+        let mut spares = self.spare_contexts.lock().unwrap_or_else(PoisonError::into_inner);
+        if spares.len() < MAX_SPARES {
+            spares.push(context);
         }
     }
 }

@@ -18,6 +18,7 @@ mod file;
 #[cfg(not(target_arch = "x86_64"))]
 mod link_register;
 mod mapping;
+mod shortcut;
 mod signals;
 mod stack;
 mod timer;
@@ -25,6 +26,7 @@ mod timer;
 pub(crate) use cpu::{HOST_PROBE_OFFSET, PLACES, Position, Registers, enter, host_call_address};
 pub(crate) use file::{MappedFile, anonymous_file, map_copy_on_write};
 pub(crate) use mapping::{Access, Mapping};
+pub(crate) use shortcut::Shortcut;
 pub(crate) use signals::Fault;
 pub(crate) use stack::GuestStack;
 pub(crate) use timer::Timer;

@@ -13,35 +13,40 @@ pub(super) const HOST_RESERVE: usize = 512 << 10;
 const GUARD: usize = HOST_RESERVE + (64 << 10);
 const _: () = assert!(GUARD > laneway_codegen::abi::NATIVE_STACK_BYTES as usize);
 
+const NOWHERE: [usize; 3] = [usize::MAX, 0, 0];
+
 thread_local! {
-    static SPARE: Cell<Option<GuestStack>> = const { Cell::new(None) };
+    static KEPT: Cell<Option<GuestStack>> = const { Cell::new(None) };
+    /// Its size, start and end. This has no destructor, which makes it faster to reach.
+    static KEPT_PLACE: Cell<[usize; 3]> = const { Cell::new(NOWHERE) };
     static SIGNAL_STACK: OnceCell<SignalStack> = const { OnceCell::new() };
 }
 
 /// A stack with a guard below it.
-pub(crate) struct GuestStack {
-    mapping: Mapping,
-    size: usize,
-}
+pub(crate) struct GuestStack(Mapping);
 
 impl GuestStack {
-    /// A stack of `size` bytes for guests and a reserve for the host. Also readies this thread to catch traps.
+    /// The addresses of the stack that this thread keeps, if it has one of this size.
     #[inline]
-    pub fn take(size: usize) -> io::Result<GuestStack> {
-        match SPARE.take() {
-            Some(stack) if stack.size == size => Ok(stack),
-            _ => GuestStack::new(size),
+    pub fn kept(size: usize) -> Option<Range<usize>> {
+        let [kept_size, start, end] = KEPT_PLACE.get();
+        (kept_size == size).then_some(start..end)
+    }
+
+    /// Makes this thread keep a stack of this size, in place of any other, which must not be in use.
+    pub fn keep(size: usize) -> io::Result<Range<usize>> {
+        if let Some(addresses) = GuestStack::kept(size) {
+            return Ok(addresses);
         }
+        let stack = GuestStack::new(size)?;
+        let addresses = stack.addresses();
+        KEPT.set(Some(stack));
+        KEPT_PLACE.set([size, addresses.start, addresses.end]);
+        Ok(addresses)
     }
 
-    /// Keeps the stack for this thread's next call.
-    #[inline]
-    pub fn put_back(self) {
-        SPARE.set(Some(self));
-    }
-
-    #[cold]
-    fn new(size: usize) -> io::Result<GuestStack> {
+    /// A stack of `size` bytes for guests and a reserve for the host. Also readies this thread to catch traps.
+    pub fn new(size: usize) -> io::Result<GuestStack> {
         signals::install_handlers();
         SIGNAL_STACK.with(|installed| {
             if installed.get().is_none() {
@@ -53,11 +58,19 @@ impl GuestStack {
         let len = GUARD + HOST_RESERVE + size.next_multiple_of(Mapping::page_size());
         let mut mapping = Mapping::reserve(len)?;
         mapping.protect(GUARD..len, Access::ReadWrite)?;
-        Ok(GuestStack { mapping, size })
+        Ok(GuestStack(mapping))
     }
 
     /// The addresses of the stack and its guard.
     pub fn addresses(&self) -> Range<usize> {
-        self.mapping.addresses()
+        self.0.addresses()
+    }
+}
+
+impl Drop for GuestStack {
+    fn drop(&mut self) {
+        if KEPT_PLACE.get()[1] == self.0.start() {
+            KEPT_PLACE.set(NOWHERE);
+        }
     }
 }

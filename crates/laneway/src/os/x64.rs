@@ -120,11 +120,27 @@ unsafe extern "sysv64" fn leave() {
     naked_asm!("pop rax", "pop r15", "pop r14", "pop r13", "pop r12", "pop rbx", "pop rbp", "ret")
 }
 
+/// Returns from the `enter` that wrote `entry_sp`.
+///
+/// # Safety
+/// That call has not ended, and no frame between has anything to drop.
+#[unsafe(naked)]
+pub(super) unsafe extern "sysv64" fn abandon(entry_sp: usize) -> ! {
+    naked_asm!("mov rsp, rdi", "jmp {leave}", leave = sym leave)
+}
+
 /// The code of every host function. Its first instruction faults unless the host's reserve of stack is left.
 #[unsafe(naked)]
 unsafe extern "sysv64" fn host_call() {
     naked_asm!(
         "test byte ptr [rsp - {reserve}], al",
+        "mov r11, [r14 + {shortcut}]",
+        "test r11, r11",
+        "jz 3f",
+        "movq xmm6, r14",
+        "movq xmm7, rsp",
+        "jmp r11",
+        "3:",
         "sub rsp, {frame}",
         registers!(store arguments at "rsp"),
         registers!(store vectors at "rsp"),
@@ -142,6 +158,7 @@ unsafe extern "sysv64" fn host_call() {
         "mov rsp, rax",
         "jmp {leave}",
         reserve = const HOST_RESERVE,
+        shortcut = const std::mem::offset_of!(crate::host::HostContext, shortcut.entry),
         frame = const size_of::<Registers>() + 8,
         dispatch = sym crate::host::dispatch,
         leave = sym leave,

@@ -111,3 +111,21 @@ fn a_handle_from_another_store_panics_where_there_is_no_result() {
     let memory = Memory::new(&mut new_store(), MemoryType::new(1, None)).unwrap();
     memory.data(&new_store());
 }
+
+#[test]
+fn an_instance_inherits_nothing_from_a_dropped_one() {
+    let module = compile(
+        r#"(import "" "get" (func $get (result i32))) (global $count (mut i32) (i32.const 0))
+           (table funcref (elem $get $count))
+           (func $count (result i32) (global.set $count (i32.add (global.get $count) (i32.const 1))) (global.get $count))
+           (func (export "call") (param i32) (result i32) (call_indirect (result i32) (local.get 0)))"#,
+    );
+    for round in 10..13 {
+        let mut store = new_store();
+        let get = laneway::Func::wrap(&mut store, move || round);
+        let [first, second] = [(); 2].map(|()| Instance::new(&mut store, &module, &[get.into()]).unwrap());
+        for (instance, entry, result) in [(first, 0, round), (first, 1, 1), (first, 1, 2), (second, 1, 1)] {
+            assert_eq!(call::<i32, i32>(&mut store, instance, "call", entry).unwrap(), result);
+        }
+    }
+}

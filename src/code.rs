@@ -28,9 +28,13 @@ impl CodeOptions {
     }
 
     pub fn target(&self) -> anyhow::Result<Target> {
-        let target = Target::parse(&self.target)?.with_features(self.features.as_deref().unwrap_or_default())?;
-        Ok(if self.no_widen { target.without_widening() } else { target })
+        parse_target(&self.target, self.features.as_deref(), !self.no_widen)
     }
+}
+
+pub fn parse_target(name: &str, features: Option<&str>, widens: bool) -> anyhow::Result<Target> {
+    let target = Target::parse(name)?.with_features(features.unwrap_or_default())?;
+    Ok(if widens { target } else { target.without_widening() })
 }
 
 pub fn runnable_engine(config: &Config) -> Result<Engine> {

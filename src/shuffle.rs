@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use anyhow::{Result, bail, ensure};
+use laneway_codegen::explain_shuffle;
 use laneway_codegen::ir::{SHUFFLE_ANY, SHUFFLE_ZERO};
-use laneway_codegen::{Target, explain_shuffle};
 
 /// Show a shuffle's name, the instructions planned for it, and their cost
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub struct Shuffle {
 
 impl Shuffle {
     pub fn execute(self) -> Result<()> {
-        let target = Target::parse(&self.target)?.with_features(self.features.as_deref().unwrap_or_default())?;
+        let target = crate::code::parse_target(&self.target, self.features.as_deref(), true)?;
         let text = explain_shuffle(target, parse_mask(&self.mask.join(" "))?)?;
         Ok(std::io::stdout().write_all(text.as_bytes())?)
     }

@@ -15,7 +15,7 @@ use laneway_wasm::layout::Layout;
 use laneway_wasm::{Translator, ValidModule};
 use rayon::prelude::*;
 
-use crate::{input, names, output, terminal};
+use crate::{code, input, names, output, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,10 +49,7 @@ pub struct Explore {
 impl Explore {
     pub fn execute(self) -> Result<()> {
         output::check_differs(&self.file, &self.output)?;
-        let target = |name: &String| {
-            let target = Target::parse(name)?.with_features(self.features.as_deref().unwrap_or_default())?;
-            anyhow::Ok(if self.no_widen { target.without_widening() } else { target })
-        };
+        let target = |name: &String| code::parse_target(name, self.features.as_deref(), !self.no_widen);
         let targets = self.targets.iter().map(target).collect::<Result<Vec<_>>>()?;
         let (wasm, name) = (input::read_module(&self.file)?, input::name(&self.file));
         let module = laneway_wasm::validate(&wasm).map_err(laneway::Error::from).with_context(|| name.clone())?;

@@ -1,4 +1,6 @@
 //! Laneway's front end: describes and validates a WebAssembly module, and translates its functions to IR.
+//!
+//! This crate serves Laneway's others, and may change in any release. Only the types that `laneway` exports are stable.
 
 #![forbid(unsafe_code)]
 

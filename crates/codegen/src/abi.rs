@@ -61,7 +61,9 @@ pub enum Place {
 /// Where half of an `i64` travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HalfPlace {
+    /// The n-th integer register.
     Int(u8),
+    /// The n-th cell of the overflow area.
     Overflow(u32),
 }
 

@@ -19,11 +19,13 @@ macro_rules! entity {
             /// Names nothing.
             pub const NONE: $name = $name(u32::MAX);
 
+            /// The one with this index.
             #[inline]
             pub const fn new(index: usize) -> $name {
                 $name(index as u32)
             }
 
+            /// Its position in its function's tables.
             #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize

@@ -16,7 +16,9 @@ const JUMP_TABLE_ENTRY_BYTES: usize = 4;
 /// or call, which an epilogue does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameRow {
+    /// Where the row starts to hold.
     pub offset: u32,
+    /// The bytes that have been pushed.
     pub depth: u32,
 }
 
@@ -82,6 +84,7 @@ pub struct Image {
 }
 
 impl Image {
+    /// What the image's address must be a multiple of.
     pub const ALIGNMENT: usize = 64;
 }
 

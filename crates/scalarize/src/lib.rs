@@ -40,10 +40,13 @@ const VALIDATED: &str = "the module has been validated";
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Scalarized {
+    /// The module, in the binary format.
     pub wasm: Vec<u8>,
     /// How many functions the input defines.
     pub functions: usize,
+    /// How many of them were rewritten.
     pub functions_changed: usize,
+    /// What the module's user should know.
     pub notices: Vec<Notice>,
 }
 

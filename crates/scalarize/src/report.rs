@@ -6,12 +6,27 @@ use std::fmt;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The input is malformed, or does not validate.
     #[error("the module is not valid: {message} (at offset {offset:#x})")]
-    Invalid { message: String, offset: u64 },
+    Invalid {
+        /// What is wrong.
+        message: String,
+        /// Where, in the input's bytes.
+        offset: u64,
+    },
+    /// It has something that cannot be rewritten.
     #[error("cannot scalarize {0}")]
     Unsupported(String),
+    /// The result would pass a limit.
     #[error("without SIMD, {subject} would have more than {limit} {unit}")]
-    TooLarge { subject: String, limit: usize, unit: &'static str },
+    TooLarge {
+        /// The part of the module.
+        subject: String,
+        /// The most that is allowed.
+        limit: usize,
+        /// What the limit counts.
+        unit: &'static str,
+    },
 }
 
 impl Error {

@@ -65,6 +65,7 @@ impl Builder {
         entry
     }
 
+    /// The function so far.
     pub fn func(&self) -> &Function {
         &self.func
     }
@@ -74,6 +75,7 @@ impl Builder {
         &mut self.func
     }
 
+    /// The type that the builder was made with.
     pub fn pointer_type(&self) -> Type {
         self.pointer
     }
@@ -108,6 +110,7 @@ impl Builder {
         self.fence = Value::new(self.func.value_count());
     }
 
+    /// The block that instructions are added to.
     pub fn current_block(&self) -> Block {
         self.current
     }
@@ -128,16 +131,19 @@ impl Builder {
         self.number(Inst::new(Op::Const, Shape::of(shape.ty()), &[], bits & shape.lane.ones()))
     }
 
+    /// An `i32` constant.
     #[inline]
     pub fn i32(&mut self, value: i32) -> Value {
         self.constant(Shape::I32, value as u64)
     }
 
+    /// An `i64` constant.
     #[inline]
     pub fn i64(&mut self, value: i64) -> Value {
         self.constant(Shape::I64, value as u64)
     }
 
+    /// A bool constant.
     pub fn bool(&mut self, value: bool) -> Value {
         self.number(Inst::new(Op::BoolConst, Shape::I32, &[], value.into()))
     }
@@ -148,11 +154,13 @@ impl Builder {
         self.number(Inst::new(Op::VectorConst, byte_shape(bytes), &[], imm))
     }
 
+    /// An operation with one operand.
     #[inline]
     pub fn unary(&mut self, op: Op, shape: Shape, a: Value) -> Value {
         self.push(Inst::new(op, shape, &[a], 0))
     }
 
+    /// An operation with two operands.
     #[inline]
     pub fn binary(&mut self, op: Op, shape: Shape, a: Value, b: Value) -> Value {
         self.push(Inst::new(op, shape, &[a, b], 0))
@@ -165,41 +173,50 @@ impl Builder {
         self.binary(op, shape, a, b)
     }
 
+    /// An operation with three operands.
     pub fn ternary(&mut self, op: Op, shape: Shape, a: Value, b: Value, c: Value) -> Value {
         self.push(Inst::new(op, shape, &[a, b, c], 0))
     }
 
+    /// An operation whose operand has another shape than its result.
     pub fn convert(&mut self, op: Op, to: Shape, from: Shape, a: Value) -> Value {
         self.push(Inst::conversion(op, to, from, a))
     }
 
+    /// Compares integers. Gives a bool, or for vectors a mask.
     #[inline]
     pub fn icmp(&mut self, cond: IntCond, shape: Shape, a: Value, b: Value) -> Value {
         self.push(Inst::new(Op::ICmp, shape, &[a, b], cond as u64))
     }
 
+    /// As [`Self::icmp`], with a constant that has `bits` in every lane.
     #[inline]
     pub fn icmp_imm(&mut self, cond: IntCond, shape: Shape, a: Value, bits: u64) -> Value {
         let b = self.constant(shape, bits);
         self.icmp(cond, shape, a, b)
     }
 
+    /// Compares floats. Gives a bool, or for vectors a mask.
     pub fn fcmp(&mut self, cond: FloatCond, shape: Shape, a: Value, b: Value) -> Value {
         self.push(Inst::new(Op::FCmp, shape, &[a, b], cond as u64))
     }
 
+    /// One of two values, as the bool `cond` says.
     pub fn select(&mut self, cond: Value, if_true: Value, if_false: Value) -> Value {
         self.ternary(Op::Select, Shape::of(self.func.ty(if_true)), cond, if_true, if_false)
     }
 
+    /// One lane of a vector.
     pub fn extract(&mut self, shape: Shape, vector: Value, lane: u8) -> Value {
         self.push(Inst::new(Op::Extract, shape, &[vector], lane.into()))
     }
 
+    /// A vector with one lane replaced.
     pub fn insert(&mut self, shape: Shape, vector: Value, element: Value, lane: u8) -> Value {
         self.push(Inst::new(Op::Insert, shape, &[vector, element], lane.into()))
     }
 
+    /// The bytes that `mask` picks. Those of `b` are numbered after those of `a`.
     pub fn shuffle(&mut self, a: Value, b: Value, mask: &[u8]) -> Value {
         let inst = self.shuffle_inst(a, b, mask);
         self.push(inst)
@@ -209,16 +226,19 @@ impl Builder {
         Inst::new(Op::Shuffle, byte_shape(mask), &[a, b], self.intern(mask))
     }
 
+    /// Reads memory.
     #[inline]
     pub fn load(&mut self, shape: Shape, address: Value, access: Access) -> Value {
         self.push(Inst::new(Op::Load, shape, &[address], access.pack()))
     }
 
+    /// Writes memory.
     #[inline]
     pub fn store(&mut self, shape: Shape, address: Value, value: Value, access: Access) {
         self.push(Inst::new(Op::Store, shape, &[address, value], access.pack()));
     }
 
+    /// Traps if the bool `cond` is true, and otherwise goes on in the same block.
     pub fn trap_if(&mut self, cond: Value, code: TrapCode) {
         if self.func.constant(cond) != Some(0) {
             self.append(Inst::new(Op::TrapIf, Shape::I32, &[cond], code as u64));
@@ -252,6 +272,7 @@ impl Builder {
         results.of(&self.func.lists)
     }
 
+    /// Ends the block, and goes to `target` with these values for its parameters.
     pub fn jump(&mut self, target: Block, args: &[Value]) -> Edge {
         let edge = self.terminate(Inst::new(Op::Jump, Shape::I32, &[], 0), &[target]);
         self.func.edges[edge].args = List::from_slice(&mut self.func.lists, args);
@@ -282,11 +303,13 @@ impl Builder {
         self.func.edges(self.current)
     }
 
+    /// Ends the block, and returns these values.
     pub fn ret(&mut self, values: &[Value]) {
         let values = Span::append(&mut self.func.lists, values.iter().copied());
         self.terminate(Inst::new(Op::Return, Shape::I32, &[], pack_span(values)), &[]);
     }
 
+    /// Ends the block in a trap.
     pub fn trap(&mut self, code: TrapCode) {
         self.terminate(Inst::new(Op::Trap, Shape::I32, &[], code as u64), &[]);
     }

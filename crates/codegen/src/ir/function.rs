@@ -96,6 +96,7 @@ impl Function {
         self.define(Inst::new(op, Shape::I32, &[], 0), ty)
     }
 
+    /// The first block.
     pub fn entry(&self) -> Block {
         self.layout[0]
     }
@@ -105,6 +106,7 @@ impl Function {
         self.ty(Value::new(0))
     }
 
+    /// What the function returns.
     pub fn result_types(&self) -> &[Type] {
         &self.results
     }
@@ -124,16 +126,19 @@ impl Function {
         self.blocks.len()
     }
 
+    /// The instruction that defines `value`.
     #[inline]
     pub fn inst(&self, value: Value) -> &Inst {
         &self.insts[value]
     }
 
+    /// The type of `value`.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.types[value]
     }
 
+    /// The values that edges give to `block`.
     #[inline]
     pub fn params(&self, block: Block) -> &[Value] {
         self.blocks[block].params.span.of(&self.lists)
@@ -157,16 +162,19 @@ impl Function {
         self.blocks[block].edges.range().map(Edge::new)
     }
 
+    /// The block that `edge` leaves.
     #[inline]
     pub fn edge_source(&self, edge: Edge) -> Block {
         self.edges[edge].from
     }
 
+    /// The block that `edge` leads to.
     #[inline]
     pub fn edge_target(&self, edge: Edge) -> Block {
         self.edges[edge].to
     }
 
+    /// The values that `edge` gives to its target's parameters.
     #[inline]
     pub fn edge_args(&self, edge: Edge) -> &[Value] {
         self.edges[edge].args.span.of(&self.lists)
@@ -187,6 +195,7 @@ impl Function {
         }
     }
 
+    /// What a call of any kind calls.
     pub fn callee(&self, call: &Inst) -> Callee {
         self.calls[call.imm as usize].callee
     }
@@ -213,6 +222,7 @@ impl Function {
         matches!(inst.op, Op::Const | Op::BoolConst).then_some(inst.imm)
     }
 
+    /// The bytes of `value`, if it is a vector constant.
     pub fn vector_constant(&self, value: Value) -> Option<&[u8]> {
         let inst = &self.insts[value];
         (inst.op == Op::VectorConst).then(|| self.bytes(inst))

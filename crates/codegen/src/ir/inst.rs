@@ -13,11 +13,13 @@ macro_rules! named {
     ($(#[$doc:meta])* pub enum $ty:ident { $($(#[$variant_doc:meta])* $variant:ident $name:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $ty { $($(#[$variant_doc])* $variant),* }
+        pub enum $ty { $(#[doc = concat!("`", $name, "`.")] $(#[$variant_doc])* $variant),* }
 
         impl $ty {
+            /// Every case, in order.
             pub const ALL: &[$ty] = &[$($ty::$variant),*];
 
+            /// As the text form writes it.
             pub const fn name(self) -> &'static str {
                 match self { $($ty::$variant => $name),* }
             }
@@ -26,6 +28,7 @@ macro_rules! named {
 }
 
 named! {
+    /// A test of two integers. `S` is signed and `U` unsigned.
     pub enum IntCond { Eq "eq", Ne "ne", SLt "slt", SGe "sge", SGt "sgt", SLe "sle", ULt "ult", UGe "uge", UGt "ugt", ULe "ule", }
 }
 
@@ -46,6 +49,7 @@ impl IntCond {
         if self.is_unsigned() { IntCond::ALL[self as usize - 4] } else { self }
     }
 
+    /// Whether it orders unsigned numbers.
     pub const fn is_unsigned(self) -> bool {
         self as u8 >= IntCond::ULt as u8
     }
@@ -95,6 +99,7 @@ named! {
 }
 
 impl Region {
+    /// Whether an access may be out of bounds.
     pub const fn can_trap(self) -> bool {
         matches!(self, Region::Heap | Region::Memory)
     }
@@ -103,11 +108,14 @@ impl Region {
 /// Where a load or store goes. Its width is the instruction's shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
+    /// What kind of memory it is.
     pub region: Region,
+    /// Added to the address.
     pub offset: u32,
 }
 
 impl Access {
+    /// An access at `offset` from its address.
     pub const fn new(region: Region, offset: u32) -> Access {
         Access { region, offset }
     }
@@ -121,14 +129,18 @@ impl Access {
 /// An operation with its shape, fixed operands and immediate. Unused operands are [`Value::NONE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
+    /// What it does.
     pub op: Op,
+    /// The lanes that it works on.
     pub shape: Shape,
+    /// The operands, then [`Value::NONE`].
     pub args: [Value; 3],
     /// What [`OpInfo::imm`](super::OpInfo::imm) says. Enums are held as their discriminant.
     pub imm: u64,
 }
 
 impl Inst {
+    /// An instruction with at most three operands.
     #[inline]
     pub fn new(op: Op, shape: Shape, operands: &[Value], imm: u64) -> Inst {
         let mut args = [Value::NONE; 3];
@@ -147,26 +159,32 @@ impl Inst {
         &self.args[..self.op.info().operands.len()]
     }
 
+    /// The immediate of an integer comparison.
     pub fn int_cond(&self) -> IntCond {
         IntCond::ALL[self.imm as usize]
     }
 
+    /// The immediate of a float comparison.
     pub fn float_cond(&self) -> FloatCond {
         FloatCond::ALL[self.imm as usize]
     }
 
+    /// The immediate of a trap.
     pub fn trap_code(&self) -> TrapCode {
         TrapCode::ALL[self.imm as usize]
     }
 
+    /// The shape of a conversion's operand.
     pub fn source(&self) -> Shape {
         Shape::unpack(self.imm)
     }
 
+    /// The immediate of a load or a store.
     pub fn access(&self) -> Access {
         Access { region: Region::ALL[(self.imm >> 32) as usize], offset: self.imm as u32 }
     }
 
+    /// Whether it is a constant of any type.
     pub fn is_constant(&self) -> bool {
         matches!(self.op, Op::Const | Op::BoolConst | Op::VectorConst)
     }

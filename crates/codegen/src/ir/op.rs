@@ -8,6 +8,7 @@ use super::types::{Lane, Shape, Type, Width};
 /// The type of an operand or result, given the instruction's shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// No value.
     Void,
     /// A value of the instruction's shape.
     Val,
@@ -23,7 +24,9 @@ pub enum Role {
     Source,
     /// An integer with a bit for each lane: `i32`, or `i64` for 64 lanes.
     LaneBits,
+    /// A bool, whatever the shape.
     Bool,
+    /// An `i32`, whatever the shape.
     I32,
     /// An `i32` for the heap, a pointer for any other region.
     Address,
@@ -54,6 +57,7 @@ impl Role {
 /// What an instruction's immediate holds. [`Inst`](super::Inst) and [`Function`](super::Function) decode it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Imm {
+    /// Nothing.
     None,
     /// The bits of a scalar, zero-extended.
     Bits,
@@ -63,11 +67,15 @@ pub enum Imm {
     Index,
     /// The number of a cell of the frame.
     Cell,
+    /// An [`IntCond`](super::IntCond).
     IntCond,
+    /// A [`FloatCond`](super::FloatCond).
     FloatCond,
     /// The operand's shape.
     Source,
+    /// An [`Access`](super::Access).
     Access,
+    /// A [`TrapCode`](super::TrapCode).
     Trap,
     /// A callee, arguments and results.
     Call,
@@ -82,6 +90,7 @@ pub enum Imm {
 pub enum Effect {
     /// Stands in no block: a constant, a block's parameter or a call's result.
     Unplaced,
+    /// Only computes its result.
     Pure,
     /// Pure, and its first two operands may be swapped.
     Commutes,
@@ -98,6 +107,7 @@ pub enum Effect {
 pub struct Shapes(u16);
 
 impl Shapes {
+    /// Whether `shape` is one of them.
     pub const fn contains(self, shape: Shape) -> bool {
         self.0 >> (shape.lane as u16 + if shape.is_vector() { 8 } else { 0 }) & 1 != 0
             && (self.0 & WIDE == 0 || shape.bytes() > 16)
@@ -133,11 +143,17 @@ const FLOATS: u16 = FLOAT | VFLOAT;
 /// One row of the instruction table.
 #[derive(Debug)]
 pub struct OpInfo {
+    /// In the text form.
     pub name: &'static str,
+    /// The type of each fixed operand.
     pub operands: &'static [Role],
+    /// The type of the result.
     pub result: Role,
+    /// What the immediate holds.
     pub imm: Imm,
+    /// The shapes that it may have.
     pub shapes: Shapes,
+    /// What it does besides giving a result.
     pub effect: Effect,
 }
 
@@ -145,9 +161,10 @@ macro_rules! operations {
     ($($(#[$doc:meta])* $op:ident $name:literal ($($operand:ident),*) -> $result:ident, $imm:ident, $shapes:expr, $effect:ident;)*) => {
         /// An operation of the IR.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Op { $($(#[$doc])* $op),* }
+        pub enum Op { $(#[doc = concat!("`", $name, stringify!(($($operand),*) -> $result), "`.")] $(#[$doc])* $op),* }
 
         impl Op {
+            /// Every operation.
             pub const ALL: &[Op] = &[$(Op::$op),*];
         }
 
@@ -363,6 +380,7 @@ pub const SHUFFLE_ZERO: u8 = 0x80;
 pub const SHUFFLE_ANY: u8 = 0xff;
 
 impl Op {
+    /// Its row of the table.
     #[inline]
     pub fn info(self) -> &'static OpInfo {
         &TABLE[self as usize]

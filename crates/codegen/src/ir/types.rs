@@ -5,14 +5,19 @@ use std::fmt;
 /// The size of a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Width {
+    /// 128 bits.
     V128,
+    /// 256 bits.
     V256,
+    /// 512 bits.
     V512,
 }
 
 impl Width {
+    /// Narrowest first.
     pub const ALL: [Width; 3] = [Width::V128, Width::V256, Width::V512];
 
+    /// The size of a vector.
     pub const fn bytes(self) -> usize {
         16 << self as usize
     }
@@ -21,17 +26,25 @@ impl Width {
 /// What one lane holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lane {
+    /// An 8-bit integer.
     I8,
+    /// A 16-bit integer.
     I16,
+    /// A 32-bit integer.
     I32,
+    /// A 64-bit integer.
     I64,
+    /// A 32-bit float.
     F32,
+    /// A 64-bit float.
     F64,
 }
 
 impl Lane {
+    /// The integers, then the floats, narrowest first.
     pub const ALL: [Lane; 6] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64, Lane::F32, Lane::F64];
 
+    /// The size in bytes.
     pub const fn bytes(self) -> usize {
         match self {
             Lane::I8 => 1,
@@ -41,10 +54,12 @@ impl Lane {
         }
     }
 
+    /// The size in bits.
     pub const fn bits(self) -> u32 {
         8 * self.bytes() as u32
     }
 
+    /// Whether it is `f32` or `f64`.
     pub const fn is_float(self) -> bool {
         matches!(self, Lane::F32 | Lane::F64)
     }
@@ -83,29 +98,44 @@ impl Lane {
 /// How an operation reads its operands: one scalar, or a vector of lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
+    /// The type of each lane, or of the scalar.
     pub lane: Lane,
     /// `None` for a scalar.
     pub width: Option<Width>,
 }
 
 impl Shape {
+    /// `i8`.
     pub const I8: Shape = Shape::scalar(Lane::I8);
+    /// `i16`.
     pub const I16: Shape = Shape::scalar(Lane::I16);
+    /// `i32`.
     pub const I32: Shape = Shape::scalar(Lane::I32);
+    /// `i64`.
     pub const I64: Shape = Shape::scalar(Lane::I64);
+    /// `f32`.
     pub const F32: Shape = Shape::scalar(Lane::F32);
+    /// `f64`.
     pub const F64: Shape = Shape::scalar(Lane::F64);
+    /// `i8x16`.
     pub const I8X16: Shape = Shape::vector(Lane::I8, Width::V128);
+    /// `i16x8`.
     pub const I16X8: Shape = Shape::vector(Lane::I16, Width::V128);
+    /// `i32x4`.
     pub const I32X4: Shape = Shape::vector(Lane::I32, Width::V128);
+    /// `i64x2`.
     pub const I64X2: Shape = Shape::vector(Lane::I64, Width::V128);
+    /// `f32x4`.
     pub const F32X4: Shape = Shape::vector(Lane::F32, Width::V128);
+    /// `f64x2`.
     pub const F64X2: Shape = Shape::vector(Lane::F64, Width::V128);
 
+    /// One lane, in a scalar register.
     pub const fn scalar(lane: Lane) -> Shape {
         Shape { lane, width: None }
     }
 
+    /// As many lanes as fill `width`.
     pub const fn vector(lane: Lane, width: Width) -> Shape {
         Shape { lane, width: Some(width) }
     }
@@ -122,10 +152,12 @@ impl Shape {
         }
     }
 
+    /// Whether it has a width.
     pub const fn is_vector(self) -> bool {
         self.width.is_some()
     }
 
+    /// The size of all lanes together.
     pub const fn bytes(self) -> usize {
         match self.width {
             Some(width) => width.bytes(),
@@ -133,14 +165,17 @@ impl Shape {
         }
     }
 
+    /// How many lanes there are.
     pub const fn lanes(self) -> usize {
         self.bytes() / self.lane.bytes()
     }
 
+    /// The same width, in other lanes.
     pub const fn with_lane(self, lane: Lane) -> Shape {
         Shape { lane, width: self.width }
     }
 
+    /// The same, in integer lanes of the same size.
     pub const fn as_int(self) -> Shape {
         self.with_lane(self.lane.as_int())
     }
@@ -189,17 +224,24 @@ impl Shape {
 pub enum Type {
     /// What an instruction without a result has.
     Void,
+    /// What a scalar comparison gives.
     Bool,
+    /// A 32-bit integer.
     I32,
+    /// A 64-bit integer.
     I64,
+    /// A 32-bit float.
     F32,
+    /// A 64-bit float.
     F64,
+    /// Bits that each operation divides into lanes of its own.
     Vector(Width),
     /// One truth value for each (integer) lane of a vector. A target holds it as it likes.
     Mask(Lane, Width),
 }
 
 impl Type {
+    /// WebAssembly's vector.
     pub const V128: Type = Type::Vector(Width::V128);
 
     /// Whether values of this type live in the integer registers.

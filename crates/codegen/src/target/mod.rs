@@ -19,8 +19,11 @@ use crate::link::Linking;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Arch {
+    /// x86-64.
     X64,
+    /// 32-bit ARM, in the A32 encoding.
     Armv7,
+    /// 64-bit ARM.
     Aarch64,
 }
 
@@ -214,6 +217,7 @@ impl Target {
         }
     }
 
+    /// The instruction set.
     pub fn arch(self) -> Arch {
         self.arch
     }
@@ -223,6 +227,7 @@ impl Target {
         self.allows_simd && self.features & self.arch.info().vector_unit != 0
     }
 
+    /// `i64` or `i32`.
     pub fn pointer_type(self) -> Type {
         self.arch.basics().pointer
     }

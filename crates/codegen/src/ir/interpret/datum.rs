@@ -15,6 +15,7 @@ pub struct Datum {
 }
 
 impl Datum {
+    /// A value whose bits are all zero.
     pub fn zero(ty: Type) -> Datum {
         Datum { ty, bytes: [0; MAX_BYTES] }
     }
@@ -41,10 +42,12 @@ impl Datum {
         datum
     }
 
+    /// Its type.
     pub fn ty(&self) -> Type {
         self.ty
     }
 
+    /// Its bits, lowest byte first.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes[..Shape::of(self.ty).bytes()]
     }

@@ -30,8 +30,10 @@ pub enum Choice {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Stop {
+    /// It trapped.
     #[error("trap: {}", .0.name())]
     Trap(TrapCode),
+    /// It ran for longer than it was allowed.
     #[error("out of fuel")]
     OutOfFuel,
     /// The program did something that has no meaning in compiled code, such as following a wild pointer.
@@ -51,7 +53,9 @@ pub struct Interpreter<'a> {
     pub heap_base: u64,
     /// What every other pointer points into.
     pub flat: &'a mut [u8],
+    /// The address of the first byte of `flat`.
     pub flat_base: u64,
+    /// The value of the context pointer.
     pub context: u64,
     /// Serves `call_native`, given the pointer and the arguments.
     pub native: Option<fn(u64, &[u64]) -> u64>,
@@ -59,6 +63,7 @@ pub struct Interpreter<'a> {
     pub fuel: u64,
     /// How many frames the stack holds. One more is a stack overflow.
     pub max_depth: usize,
+    /// What to do where an operation may give one of several results.
     pub choice: Choice,
 }
 

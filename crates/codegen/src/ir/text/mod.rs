@@ -13,6 +13,7 @@ use super::Function;
 /// Functions that call each other by position. `Display` and `FromStr` write and read the text form.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
+    /// In the order of the text.
     pub functions: Vec<Function>,
     /// The functions' names. A function whose name is missing or empty is known by its position.
     pub names: Vec<String>,
@@ -23,8 +24,11 @@ pub struct Program {
 #[error("line {line}, column {column}: {message}")]
 #[non_exhaustive]
 pub struct ParseError {
+    /// The line of the fault.
     pub line: usize,
+    /// Its column.
     pub column: usize,
+    /// What is wrong there.
     pub message: String,
 }
 

@@ -178,7 +178,8 @@ impl Selector<'_> {
                 self.set_flags(FCCMP | precision(lane) | form, false, None, &[N.of(a), M.of(b)])
             }
             Some(small @ -31..32) => {
-                let bits = if small < 0 { CCMN } else { CCMP } | COMPARES_IMMEDIATE | (small.abs() as u32) << 16;
+                let bits =
+                    if small < 0 { CCMN } else { CCMP } | COMPARES_IMMEDIATE | (small.unsigned_abs() as u32) << 16;
                 self.set_flags(bits | width(lane) | form, false, None, &[N.of(a)]);
             }
             _ => self.set_flags(CCMP | width(lane) | form, false, None, &[N.of(a), M.of(b)]),

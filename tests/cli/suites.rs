@@ -97,12 +97,12 @@ macro_rules! suites {
                 }
             }
 
-            /// With no divide instruction; with one and VFPv4; with ARMv8's rounding; and with VFPv3-D16 but no NEON.
+            /// With no divide instruction; with one and VFPv4; with ARMv8's rounding; and with no NEON.
             #[test]
             #[ignore = "needs qemu-arm"]
             fn armv7() {
                 let suite = $suite;
-                for cpu in ["cortex-a9", "cortex-a7", "max", "cortex-r5f"] {
+                for cpu in ["cortex-a9", "cortex-a7", "max", "cortex-a9,neon=off"] {
                     suite.assert_all_passed(suite.folder.on_arm(cpu, suite.arguments("native")));
                 }
             }

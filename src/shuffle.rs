@@ -64,7 +64,11 @@ mod tests {
             let (count, choices) = ([2, 4, 8, 16, rng.usize(..20)][rng.usize(..5)], rng.usize(8..=16));
             let word = |_| WORDS[rng.usize(..choices)].to_owned() + [" ", ",", ", ", "\r\n"][rng.usize(..4)];
             if let Ok(mask) = parse_mask(&(0..count).map(word).collect::<String>()) {
-                assert!(explain_shuffle(Target::parse("x86-64-v2").unwrap(), mask).unwrap().contains("cost"));
+                assert!(
+                    explain_shuffle(laneway_codegen::Target::parse("x86-64-v2").unwrap(), mask)
+                        .unwrap()
+                        .contains("cost")
+                );
                 planned += 1;
             }
         }

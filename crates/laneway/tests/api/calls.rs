@@ -184,7 +184,8 @@ fn host_functions_get_every_mix_of_few_and_many_scalars() {
     for (ints, floats) in (0..9).flat_map(|ints| (0..9).map(move |floats| (ints, floats))) {
         // With signalling NaNs, which no move may quieten.
         let int = |n: i32| if n % 2 == 0 { Val::I32(-n - 1) } else { Val::I64(i64::MIN + i64::from(n)) };
-        let float = |n: u32| if n % 2 == 0 { Val::F32(0x7f80_0001 + n) } else { Val::F64(0x7ff << 52 | u64::from(n)) };
+        let float =
+            |n: u32| if n.is_multiple_of(2) { Val::F32(0x7f80_0001 + n) } else { Val::F64(0x7ff << 52 | u64::from(n)) };
         let params: Vec<_> = (0..ints).map(int).chain((0..floats).map(float)).collect();
         for result in [int(8), int(9), float(8), float(9)] {
             let (ty, expected) = (FuncType::new(params.iter().map(Val::ty), [result.ty()]), params.clone());

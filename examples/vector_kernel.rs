@@ -1,6 +1,6 @@
 //! Uses `laneway-codegen` alone, with no WebAssembly: builds `y = a * x + y` as IR, compiles it and calls it.
 
-use laneway_codegen::ir::{Access, Builder, Function, IntCond, Op, Region, Shape, Type};
+use laneway_codegen::ir::{Access, Builder, Function, IntCond, Op, Region, Shape, Type, verify};
 use laneway_codegen::{Compiler, Target, link};
 
 /// `fn(x: *const f32, y: *mut f32, bytes: usize, a: f32)`, where `bytes` is a positive multiple of 16.
@@ -36,7 +36,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut builder = Builder::new(target.pointer_type());
     let function = saxpy(&mut builder);
     print!("{function}");
-    let image = link(target, &[Compiler::new(target, true).compile(function)?])?;
+    verify(function)?;
+    // The compiler's own checks are for guests, and would refuse these plain pointers.
+    let image = link(target, &[Compiler::new(target, false).compile(function)?])?;
 
     let mut pages = memmap2::MmapMut::map_anon(image.bytes.len())?;
     pages.copy_from_slice(&image.bytes);

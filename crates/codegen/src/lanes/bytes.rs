@@ -16,7 +16,6 @@ pub(super) struct Byte {
 }
 
 pub(super) type Vector = [Byte; 16];
-pub(super) type Bytes = SmallVec<[Byte; 16]>;
 pub(super) type Scalars = SmallVec<[Value; 16]>;
 
 impl Byte {
@@ -36,6 +35,13 @@ impl Byte {
     }
 }
 
+/// Whether `bytes` are neighbours in one scalar, in their order.
+#[inline]
+pub(super) fn is_run(bytes: &[Byte]) -> bool {
+    let Byte { source, index } = bytes[0];
+    source != Value::NONE && bytes.iter().zip(index..).all(|(&byte, index)| byte == Byte { source, index })
+}
+
 /// A vector of `bytes`, with zeros after them.
 pub(super) fn vector_of(bytes: impl IntoIterator<Item = Byte>) -> Vector {
     let mut vector = [Byte::ZERO; 16];
@@ -52,6 +58,8 @@ struct Part {
     /// Their bits after the move.
     mask: u64,
 }
+
+type Parts = SmallVec<[Part; 8]>;
 
 /// The least number of bytes of which `bytes` is a repetition.
 fn period(bytes: &[Byte]) -> usize {
@@ -77,7 +85,11 @@ impl Rewriter<'_> {
 
     /// The vector of these lanes, with zeros after them.
     pub(super) fn join(&mut self, lane: Lane, scalars: &[Value]) -> Vector {
-        vector_of(scalars.iter().flat_map(|&scalar| self.name(scalar, lane.bytes())))
+        let mut vector = [Byte::ZERO; 16];
+        for (slots, &scalar) in vector.chunks_mut(lane.bytes()).zip(scalars) {
+            slots.iter_mut().zip(self.name(scalar, lane.bytes())).for_each(|(slot, byte)| *slot = byte);
+        }
+        vector
     }
 
     /// Every lane. The bits above a narrow one mean nothing.
@@ -88,11 +100,11 @@ impl Rewriter<'_> {
     /// One lane. The bits above a narrow one mean nothing.
     pub(super) fn read(&mut self, bytes: &[Byte], lane: Lane) -> Value {
         if lane.is_float()
-            && !self.tables.gathered.contains_key(bytes)
+            && self.tables.gathered.get(bytes).is_none()
             && let Some(float) = self.read_again(bytes, lane)
         {
             let bits = self.bits_of(float);
-            self.tables.gathered.insert(bytes.into(), bits);
+            self.tables.gathered.note(bytes, bits);
             return float;
         }
         let bits = self.gather(bytes);
@@ -120,10 +132,9 @@ impl Rewriter<'_> {
         self.builder.convert(Op::SExtend, Shape::I32, Shape::scalar(lane), bits)
     }
 
-    /// The constant bits among `bytes`, and the rest.
-    fn parts(&self, bytes: &[Byte]) -> (u64, SmallVec<[Part; 8]>) {
-        let (mut constant, mut parts) = (0, SmallVec::<[Part; 8]>::new());
-        let size = bytes.len() as i32;
+    /// Gives the constant bits among `bytes`, and puts the rest in `parts`.
+    fn divide(&self, bytes: &[Byte], parts: &mut Parts) -> u64 {
+        let (mut constant, size) = (0, bytes.len() as i32);
         for (&Byte { source, index }, position) in bytes.iter().zip(0..) {
             if source == Value::NONE {
                 constant |= u64::from(index) << (8 * position);
@@ -131,37 +142,46 @@ impl Rewriter<'_> {
             }
             let (distance, mask) = (position - i32::from(index), 0xff << (8 * position));
             let wraps = |part: &Part| part.distance == distance + size || part.distance == distance - size;
-            let can_rotate = self.shape_of(source).bytes() == bytes.len();
+            let can_rotate = || self.shape_of(source).bytes() == bytes.len();
             match parts
                 .iter_mut()
-                .find(|part| part.source == source && (part.distance == distance || can_rotate && wraps(part)))
+                .find(|part| part.source == source && (part.distance == distance || wraps(part) && can_rotate()))
             {
                 Some(part) => (part.rotates, part.mask) = (part.rotates || part.distance != distance, part.mask | mask),
                 None => parts.push(Part { source, distance, rotates: false, mask }),
             }
         }
-        (constant, parts)
+        constant
     }
 
     /// About how many instructions make one scalar of `bytes`.
     pub(super) fn cost(&self, bytes: &[Byte]) -> usize {
-        let size = period(bytes);
-        let (_, parts) = self.parts(&bytes[..size]);
+        let is_cut_float = |source, size| self.def(source).op == Op::Bitcast && self.shape_of(source).bytes() != size;
+        if is_run(bytes) {
+            return usize::from(bytes[0].index != 0) + usize::from(is_cut_float(bytes[0].source, bytes.len()));
+        }
+        let (size, mut parts) = (period(bytes), Parts::new());
+        self.divide(&bytes[..size], &mut parts);
         let is_masked = parts.len() > 1 || bytes.iter().any(|byte| byte.known().is_some());
         let moves = |part: &Part| {
-            let is_cut_float = self.def(part.source).op == Op::Bitcast && self.shape_of(part.source).bytes() != size;
-            usize::from(part.distance != 0) + usize::from(is_masked) + usize::from(is_cut_float) + 1
+            usize::from(part.distance != 0) + usize::from(is_masked) + usize::from(is_cut_float(part.source, size)) + 1
         };
         (parts.iter().map(moves).sum::<usize>() + usize::from(size < bytes.len())).saturating_sub(1)
     }
 
     /// Of some ways to cut `operands`, each with the cost of an operation on one piece, the first of the cheapest.
     pub(super) fn cheapest(&self, operands: &[&Vector], ways: &[(Lane, usize)]) -> Lane {
-        let total = |&&(lane, cost): &&(Lane, usize)| {
-            let pieces = operands.iter().flat_map(|operand| operand.chunks(lane.bytes()));
-            pieces.map(|bytes| self.cost(bytes)).sum::<usize>() + cost * 16 / lane.bytes()
-        };
-        ways.iter().min_by_key(total).expect("there is a way").0
+        let (mut best, mut least) = (ways[0].0, usize::MAX);
+        for &(lane, cost) in ways {
+            let mut pieces = operands.iter().flat_map(|operand| operand.chunks(lane.bytes()));
+            let below_least = |total| (total < least).then_some(total);
+            let total = below_least(cost * 16 / lane.bytes())
+                .and_then(|start| pieces.try_fold(start, |total, bytes| below_least(total + self.cost(bytes))));
+            if let Some(total) = total {
+                (best, least) = (lane, total);
+            }
+        }
+        best
     }
 
     /// The pieces in which an operation that ignores lanes is cheapest.
@@ -173,16 +193,12 @@ impl Rewriter<'_> {
     /// An integer whose low bytes are `bytes`.
     fn gather(&mut self, bytes: &[Byte]) -> Value {
         let lane = int_lane(bytes.len());
-        let (constant, parts) = self.parts(bytes);
-        match &parts[..] {
-            [] => return self.builder.constant(Shape::scalar(lane), constant),
-            [part] if (part.distance, part.mask) == (0, lane.ones()) && self.shape_of(part.source).lane == lane => {
-                return self.tables.gathered.get(bytes).copied().unwrap_or(part.source);
-            }
-            _ => {}
-        }
-        if let Some(&value) = self.tables.gathered.get(bytes) {
+        if let Some(constant) = bytes.iter().try_rfold(0, |high, byte| Some(high << 8 | u64::from(byte.known()?))) {
+            return self.builder.constant(Shape::scalar(lane), constant);
+        } else if let Some(value) = self.tables.gathered.get(bytes) {
             return value;
+        } else if bytes[0].index == 0 && is_run(bytes) && self.shape_of(bytes[0].source).lane == lane {
+            return bytes[0].source;
         }
         let size = period(bytes);
         let value = if size < bytes.len() {
@@ -192,11 +208,13 @@ impl Rewriter<'_> {
         } else if let Some(loaded) = self.read_again(bytes, lane) {
             loaded
         } else {
+            let mut parts = Parts::new();
+            let constant = self.divide(bytes, &mut parts);
             let moved: Scalars = parts.iter().map(|part| self.place_run(bytes, part, lane)).collect();
             let joined = self.reduce(Op::Or, &moved);
             self.with(Op::Or, joined, constant)
         };
-        self.tables.gathered.insert(bytes.into(), value);
+        self.tables.gathered.note(bytes, value);
         value
     }
 
@@ -207,10 +225,9 @@ impl Rewriter<'_> {
         if size.is_power_of_two()
             && size < bytes.len()
             && part.mask >> (8 * start) == int_lane(size).ones()
-            && let Some(loaded) =
-                self.tables.gathered.get(run).copied().or_else(|| self.read_again(run, int_lane(size)))
+            && let Some(loaded) = self.tables.gathered.get(run).or_else(|| self.read_again(run, int_lane(size)))
         {
-            self.tables.gathered.insert(run.into(), loaded);
+            self.tables.gathered.note(run, loaded);
             if self.fact(loaded).bits <= int_lane(size).ones() {
                 return self.place(&Part { source: loaded, distance: start as i32, rotates: false, ..*part }, lane);
             }

@@ -9,6 +9,7 @@
 //! other code and the host can call each other.
 
 mod bytes;
+mod gathered;
 mod layout;
 mod masks;
 mod memory;

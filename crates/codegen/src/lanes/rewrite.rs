@@ -1,10 +1,10 @@
 //! Copies a function block by block, with recipes in place of its vector instructions.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::LaneOptions;
-use super::bytes::{Byte, Bytes, Scalars, Vector, vector_of};
+use super::bytes::{Byte, Scalars, Vector, vector_of};
+use super::gathered::Gathered;
 use super::layout::Layouts;
 use super::memory::Pieces;
 use super::scalars::Fact;
@@ -22,8 +22,7 @@ pub(super) struct Tables {
     vectors: Vec<(Vector, Span)>,
     /// Scalars that were made of a vector's bytes where it was defined, for the loops that use it.
     prepared: Vec<Value>,
-    /// The scalars that the current block has made of bytes.
-    pub gathered: FxHashMap<Bytes, Value>,
+    pub gathered: Gathered,
     pub facts: Vec<Fact>,
     pub pieces: Pieces,
     /// The copies of the blocks that had vector instructions.
@@ -75,9 +74,7 @@ impl Rewriter<'_> {
 
     fn block(&mut self, block: Block) {
         let (source, copy) = (self.source, self.tables.blocks[block]);
-        if !self.tables.gathered.is_empty() {
-            self.tables.gathered = FxHashMap::default();
-        }
+        self.tables.gathered.clear();
         if block != source.entry() {
             self.builder.switch_to(copy);
         }
@@ -215,7 +212,7 @@ impl Rewriter<'_> {
         let position = self.tables.positions[value].expect("a definition comes before its uses");
         let (vector, prepared) = self.tables.vectors[position as usize];
         for (bytes, &scalar) in vector.chunks(self.layout(value).bytes()).zip(prepared.of(&self.tables.prepared)) {
-            self.tables.gathered.entry(bytes.into()).or_insert(scalar);
+            self.tables.gathered.note(bytes, scalar);
         }
         vector
     }

@@ -1,8 +1,10 @@
 //! Modules that are dense with vector expressions, shuffles, loops that may be widened, and live values.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use arbitrary::Unstructured;
+use wasm_encoder::{ConstExpr, DataSection, Section};
 
 use crate::grammar::{SCALED_INDEX, STATEMENTS, STEPS, templates};
 
@@ -42,7 +44,7 @@ const EDGES: [i64; 24] = [
 ];
 
 /// Random bytes, between runs of the lanes at which operations go wrong.
-pub fn data() -> Vec<u8> {
+pub static DATA: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let mut rng = fastrand::Rng::with_seed(1);
     let word = |_| match rng.u8(..8) {
         0 => (EDGES[rng.usize(..EDGES.len())] as u32).to_le_bytes(),
@@ -55,7 +57,7 @@ pub fn data() -> Vec<u8> {
         _ => rng.u32(..).to_le_bytes(),
     };
     (0..DATA_BYTES / 4).flat_map(word).collect()
-}
+});
 
 struct Writer<'a, 'b> {
     entropy: &'a mut Unstructured<'b>,
@@ -330,9 +332,13 @@ pub fn module(entropy: &mut Unstructured) -> Vec<u8> {
         writer.body(false);
         writer.text += "(local.get $i0) (local.get $v0))";
     }
-    static DATA: std::sync::LazyLock<String> =
-        std::sync::LazyLock::new(|| data().iter().map(|byte| format!("\\{byte:02x}")).collect());
-    DATA_ADDRESSES.into_iter().for_each(|at| writer.put(format_args!("(data (i32.const {at}) \"{}\")", *DATA)));
     writer.text.push(')');
-    wat::parse_str(&writer.text).unwrap_or_else(|error| panic!("{error}"))
+    let mut wasm = wat::parse_str(&writer.text).unwrap_or_else(|error| panic!("{error}"));
+    // As text, the data would take longer to parse than the code.
+    let mut segments = DataSection::new();
+    for at in DATA_ADDRESSES {
+        segments.active(0, &ConstExpr::i32_const(at as i32), DATA.iter().copied());
+    }
+    segments.append_to(&mut wasm);
+    wasm
 }

@@ -20,7 +20,7 @@ pub fn translate(case: &Case) -> Result<Vec<Function>> {
 pub fn run(case: &Case) -> Result<Outcome> {
     let functions = translate(case)?;
     let mut heap = vec![0; PAGE_SIZE as usize];
-    dense::DATA_ADDRESSES.into_iter().for_each(|at| heap[at..][..dense::DATA_BYTES].copy_from_slice(&dense::data()));
+    dense::DATA_ADDRESSES.into_iter().for_each(|at| heap[at..][..dense::DATA_BYTES].copy_from_slice(&dense::DATA));
     let (mut outcome, mut rng) = (Outcome::default(), fastrand::Rng::with_seed(case.seed));
     for _ in 0..CALLS {
         let args = arguments(&mut rng, [ValType::I32, ValType::I32, ValType::I64].into_iter());

@@ -27,7 +27,8 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// With `checks`, the IR is verified before and after optimising, and accesses and the allocation are proved.
+    /// With `checks`, the IR is verified before and after optimising, the allocation is proved, and so is that no access
+    /// leaves its linear memory. A function that follows plain pointers needs [`verify`] and no checks.
     pub fn new(target: Target, checks: bool) -> Compiler {
         let back_end = (target.arch().info().back_end)(target);
         let legaliser = target.arch().info().expand.map(|expand| Legaliser::new(target, expand));

@@ -3,7 +3,6 @@
 mod dense;
 mod engines;
 mod grammar;
-mod outcome;
 mod parsers;
 mod script;
 mod shrink;
@@ -18,9 +17,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use arbitrary::Unstructured;
 use clap::Parser;
+use laneway_fuzz_runner::outcome::Outcome;
 
 use self::engines::Subject;
-use self::outcome::Outcome;
 
 /// One module in so many is also damaged, for the parsers. It is odd, so that both generators have their turn.
 const PARSER_PERIOD: u64 = 101;
@@ -52,6 +51,9 @@ struct Options {
     /// Where to write findings
     #[arg(long, default_value = "target/findings")]
     out: PathBuf,
+    /// A command that starts laneway-fuzz-runner on another CPU, whose targets are then the ones tried
+    #[arg(last = true, conflicts_with = "foreign")]
+    runner: Vec<String>,
 }
 
 /// A generated module. Its seed chooses the generator and the arguments; its entropy chooses the rest.
@@ -105,7 +107,12 @@ fn main() -> Result<()> {
     let options = Options::parse();
     // The modules are too small to gain from threads.
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let (subjects, start) = (Subject::all(options.foreign), Instant::now());
+    let subjects = match &options.runner[..] {
+        [] if options.foreign => Subject::foreign()?,
+        [] => Subject::local()?,
+        command => Subject::remote(command)?,
+    };
+    let start = Instant::now();
     fs::create_dir_all(&options.out)?;
     // Wrong code may end the process, or never end.
     let note = options.out.join(format!("running-from-{}", options.from));

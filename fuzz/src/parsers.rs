@@ -71,12 +71,14 @@ pub fn check(case: &Case) -> Result<Option<Finding>> {
     let read_module = |bytes: &[u8]| {
         _ = laneway_scalarize::scalarize(bytes);
         let compiled = Module::from_binary(&engine, bytes);
-        Ok(ensure!(compiled.is_ok() == laneway_wasm::validate(bytes).is_ok(), "{:?}", compiled.err()))
+        ensure!(compiled.is_ok() == laneway_wasm::validate(bytes).is_ok(), "{:?}", compiled.err());
+        Ok(())
     };
     let read_artefact = |bytes: &[u8]| {
         // SAFETY: nothing of the module is run.
         let loaded = unsafe { Module::deserialize(&engine, bytes) };
-        Ok(ensure!(bytes == artefact || matches!(loaded, Err(Error::Artefact(_))), "it was not refused"))
+        ensure!(bytes == artefact || matches!(loaded, Err(Error::Artefact(_))), "it was not refused");
+        Ok(())
     };
     type Parser<'a> = (&'static str, &'a [u8], fn(&mut Rng, &[u8]) -> Vec<u8>, &'a dyn Fn(&[u8]) -> Result<()>);
     let parsers: [Parser; 3] = [

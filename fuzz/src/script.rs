@@ -3,10 +3,9 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use laneway::ValType;
+use laneway_fuzz_runner::outcome::{Outcome, Trap, ValType, Value};
 
 use crate::Case;
-use crate::outcome::{Outcome, Value};
 
 fn quoted(name: &str) -> String {
     let escape =
@@ -20,14 +19,15 @@ fn constant(&(ty, bits): &Value) -> String {
     };
     let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits as u64));
     match ty {
-        ValType::I32 | ValType::I64 => format!(" ({ty}.const {bits:#x})"),
+        ValType::I32 => format!(" (i32.const {bits:#x})"),
+        ValType::I64 => format!(" (i64.const {bits:#x})"),
         ValType::F32 if single.is_nan() => format!(" (f32.const {})", nan(23, 32, bits)),
         ValType::F64 if double.is_nan() => format!(" (f64.const {})", nan(52, 64, bits)),
         ValType::F32 => format!(" (f32.const {single:e})"),
         ValType::F64 => format!(" (f64.const {double:e})"),
         ValType::V128 => format!(" (v128.const i64x2 {:#x} {:#x})", bits as u64, bits >> 64),
         _ => {
-            let heap = ty.to_string().replace("ref", "");
+            let heap = if ty == ValType::FuncRef { "func" } else { "extern" };
             if bits == 0 { format!(" (ref.null {heap})") } else { format!(" (ref.{heap})") }
         }
     }
@@ -37,15 +37,15 @@ pub fn write(case: &Case, title: &str, expected: &Outcome, found: Option<&Outcom
     let (module, list) =
         (wasmprinter::print_bytes(&case.wasm)?, |values: &[Value]| values.iter().map(constant).collect::<String>());
     let mut script: String = title.lines().map(|line| format!(";; {line}\n")).collect();
-    match expected.failed_start {
-        Some(trap) => writeln!(script, "(assert_trap {module} \"{trap}\")")?,
+    match &expected.failed_start {
+        Some(Trap(trap)) => writeln!(script, "(assert_trap {module} \"{trap}\")")?,
         None => writeln!(script, "{module}")?,
     }
     for call in &expected.calls {
         let action = format!("(invoke {}{})", quoted(&call.name), list(&call.args));
         match &call.results {
             Ok(results) => writeln!(script, "(assert_return {action}{})", list(results))?,
-            Err(trap) => writeln!(script, "(assert_trap {action} \"{trap}\")")?,
+            Err(Trap(trap)) => writeln!(script, "(assert_trap {action} \"{trap}\")")?,
         }
     }
     for (name, value) in &expected.globals {

@@ -1,13 +1,13 @@
 //! Runs a dense module's IR in the interpreter, which tells a fault of the front end from one of a back end.
 
 use anyhow::{Result, bail};
-use laneway::{TrapCode, ValType};
+use laneway::TrapCode;
 use laneway_codegen::ir::interpret::{Datum, Interpreter, Stop};
 use laneway_codegen::ir::{self, Function, Type};
+use laneway_fuzz_runner::outcome::{CALLS, Call, Outcome, Trap, ValType, arguments};
 use laneway_wasm::layout::Layout;
 use laneway_wasm::{PAGE_SIZE, Translator};
 
-use crate::outcome::{CALLS, Call, Outcome, arguments};
 use crate::{Case, dense};
 
 pub fn translate(case: &Case) -> Result<Vec<Function>> {
@@ -38,7 +38,7 @@ pub fn run(case: &Case) -> Result<Outcome> {
             Err(Stop::Trap(ir::TrapCode::IntegerOverflow)) => Err(TrapCode::IntegerOverflow),
             Err(stop) => bail!("{stop}"),
         };
-        outcome.calls.push(Call { name: "main".into(), args, results });
+        outcome.calls.push(Call { name: "main".into(), args, results: results.map_err(Trap::from) });
     }
     outcome.memories.push(("memory".into(), heap));
     Ok(outcome)

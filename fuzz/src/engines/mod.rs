@@ -1,36 +1,28 @@
 //! The ways to run a module.
 
-mod compiled;
 mod interpreted;
 mod reference;
+mod runner;
+
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use anyhow::Result;
-use laneway::{Config, Engine, Module};
+use laneway::{Engine, Module};
+use laneway_fuzz_runner::outcome::Outcome;
+use laneway_fuzz_runner::{TARGETS, compiled, engine, is_runnable};
 
 pub use self::interpreted::translate;
 pub use self::reference::run as reference;
+use self::runner::Runner;
 use crate::Case;
-use crate::outcome::Outcome;
-
-/// Each is tried if this CPU can run it. Widening is on unless the target says otherwise.
-const TARGETS: [&str; 11] = [
-    "native",
-    "native,-simd",
-    "native,+prefer-128",
-    "x86-64",
-    "x86-64-v2",
-    "x86-64-v3",
-    "x86-64-v4",
-    "x86-64-v4,+prefer-256",
-    "armv7",
-    "armv7-d16",
-    "aarch64",
-];
 
 enum Way {
     Compiled(Engine),
     /// For a target that this CPU cannot run. The checkers still do.
     Foreign(Engine),
+    /// Compiled here, and run by another process.
+    Remote(Engine, Rc<RefCell<Runner>>),
     /// Through `laneway scalarize`, and then wasmi.
     Scalarized,
     Interpreted,
@@ -42,15 +34,30 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn all(foreign: bool) -> Vec<Subject> {
-        let compiled = |name: &'static str| {
-            let engine = Engine::new(Config::new().target(name)).ok()?;
-            let way = if foreign { Way::Foreign } else { Way::Compiled };
-            (engine.check_runnable().is_err() == foreign).then(|| Subject { name, way: way(engine) })
-        };
-        let others = [("scalarized", Way::Scalarized), ("interpreted", Way::Interpreted)];
-        let others = others.into_iter().filter(|_| !foreign).map(|(name, way)| Subject { name, way });
-        TARGETS.into_iter().filter_map(compiled).chain(others).collect()
+    /// The ways that this CPU has.
+    pub fn local() -> Result<Vec<Subject>> {
+        let mut subjects = Self::targets(is_runnable, Way::Compiled)?;
+        subjects.push(Subject { name: "scalarized", way: Way::Scalarized });
+        subjects.push(Subject { name: "interpreted", way: Way::Interpreted });
+        Ok(subjects)
+    }
+
+    pub fn foreign() -> Result<Vec<Subject>> {
+        Self::targets(|name| !is_runnable(name), Way::Foreign)
+    }
+
+    /// The targets that the runner which `command` starts can run.
+    pub fn remote(command: &[String]) -> Result<Vec<Subject>> {
+        let runner = Rc::new(RefCell::new(Runner::start(command)?));
+        let is_offered = |name: &str| runner.borrow().targets.iter().any(|target| target == name);
+        Self::targets(is_offered, |engine| Way::Remote(engine, runner.clone()))
+    }
+
+    fn targets(is_wanted: impl Fn(&str) -> bool, way: impl Fn(Engine) -> Way) -> Result<Vec<Subject>> {
+        // A feature of one architecture means nothing to "native" on another.
+        let exists = |name: &str| !name.starts_with("native") || engine(name).is_ok();
+        let wanted = TARGETS.into_iter().filter(|name| exists(name) && is_wanted(name));
+        wanted.map(|name| Ok(Subject { name, way: way(engine(name)?) })).collect()
     }
 
     pub fn can_run(&self, case: &Case) -> bool {
@@ -60,7 +67,13 @@ impl Subject {
     /// `None` if the outcome cannot be compared.
     pub fn run(&self, case: &Case) -> Result<Option<Outcome>> {
         match &self.way {
-            Way::Compiled(engine) => compiled::run(engine, case).map(Some),
+            Way::Compiled(engine) => {
+                compiled::run(engine, &Module::from_binary(engine, &case.wasm)?, case.seed).map(Some)
+            }
+            Way::Remote(engine, runner) => {
+                let artefact = Module::from_binary(engine, &case.wasm)?.serialize()?;
+                runner.borrow_mut().run(&(case.seed, artefact)).map(Some)
+            }
             Way::Foreign(engine) => Ok(Module::from_binary(engine, &case.wasm).map(|_| None)?),
             Way::Interpreted => interpreted::run(case).map(Some),
             Way::Scalarized => {

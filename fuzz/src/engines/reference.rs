@@ -1,12 +1,12 @@
 //! Runs a module in wasmi, whose outcome is the expected one.
 
 use anyhow::{Result, bail};
-use laneway::{TrapCode, ValType};
+use laneway::TrapCode;
+use laneway_fuzz_runner::outcome::{CALLS, Call, Outcome, Trap, ValType, Value, arguments};
 use wasmi::errors::{ErrorKind, InstantiationError, MemoryError};
 use wasmi::{Engine, Extern, Instance, Module, Store, Val};
 
 use crate::Case;
-use crate::outcome::{CALLS, Call, Outcome, Value, arguments};
 
 fn ty(ty: wasmi::ValType) -> ValType {
     match ty {
@@ -44,13 +44,13 @@ fn val((&(_, bits), &ty): (&Value, &wasmi::ValType)) -> Val {
     }
 }
 
-fn trapped<T>(result: Result<T, wasmi::Error>) -> Result<Result<T, TrapCode>> {
+fn trapped<T>(result: Result<T, wasmi::Error>) -> Result<Result<T, Trap>> {
     use wasmi::TrapCode::*;
     let error = match result {
         Ok(value) => return Ok(Ok(value)),
         Err(error) => error,
     };
-    Ok(Err(match (error.as_trap_code(), error.kind()) {
+    Ok(Err(Trap::from(match (error.as_trap_code(), error.kind()) {
         (Some(UnreachableCodeReached), _) => TrapCode::Unreachable,
         (Some(MemoryOutOfBounds), _) | (_, ErrorKind::Memory(MemoryError::OutOfBoundsAccess)) => {
             TrapCode::MemoryOutOfBounds
@@ -66,7 +66,7 @@ fn trapped<T>(result: Result<T, wasmi::Error>) -> Result<Result<T, TrapCode>> {
         (Some(StackOverflow), _) => TrapCode::StackOverflow,
         (Some(BadSignature), _) => TrapCode::BadSignature,
         _ => bail!("wasmi: {error}"),
-    }))
+    })))
 }
 
 pub fn run(case: &Case) -> Result<Outcome> {

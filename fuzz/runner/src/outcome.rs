@@ -1,22 +1,44 @@
 //! What running a module shows, in terms that all engines share.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use fastrand::Rng;
-use laneway::{TrapCode, ValType};
+use laneway::TrapCode;
+
+#[derive(Debug, Clone, Copy, PartialEq, BorshSerialize, BorshDeserialize)]
+pub enum ValType {
+    I32,
+    I64,
+    F32,
+    F64,
+    V128,
+    FuncRef,
+    ExternRef,
+}
+
+/// A trap, as the specification's test suite words it.
+#[derive(Debug, Clone, PartialEq, BorshSerialize, BorshDeserialize)]
+pub struct Trap(pub String);
+
+impl From<TrapCode> for Trap {
+    fn from(code: TrapCode) -> Trap {
+        Trap(code.to_string())
+    }
+}
 
 /// A reference is 0 if it is null, and else 1.
 pub type Value = (ValType, u128);
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, BorshSerialize, BorshDeserialize)]
 pub struct Call {
     pub name: String,
     pub args: Vec<Value>,
-    pub results: Result<Vec<Value>, TrapCode>,
+    pub results: Result<Vec<Value>, Trap>,
 }
 
 /// Exports are taken in the order of their names.
-#[derive(Default)]
+#[derive(Default, BorshSerialize, BorshDeserialize)]
 pub struct Outcome {
-    pub failed_start: Option<TrapCode>,
+    pub failed_start: Option<Trap>,
     pub calls: Vec<Call>,
     pub globals: Vec<(String, Value)>,
     pub memories: Vec<(String, Vec<u8>)>,
@@ -44,12 +66,12 @@ pub fn arguments(rng: &mut Rng, types: impl Iterator<Item = ValType>) -> Vec<Val
 }
 
 /// Engines word the traps of tables differently, and wasmi calls a float that is too large a bad conversion at times.
-fn kind(code: TrapCode) -> TrapCode {
-    match code {
-        TrapCode::UndefinedElement => TrapCode::TableOutOfBounds,
-        TrapCode::BadConversionToInteger => TrapCode::IntegerOverflow,
-        other => other,
-    }
+fn kind(trap: &Trap) -> Trap {
+    let alike = [
+        (TrapCode::UndefinedElement, TrapCode::TableOutOfBounds),
+        (TrapCode::BadConversionToInteger, TrapCode::IntegerOverflow),
+    ];
+    alike.into_iter().find(|pair| *trap == pair.0.into()).map_or_else(|| trap.clone(), |pair| pair.1.into())
 }
 
 impl Outcome {
@@ -60,8 +82,8 @@ impl Outcome {
 
     /// How deep a stack goes is each engine's own choice.
     fn is_open(&self) -> bool {
-        let exhausted = TrapCode::StackOverflow;
-        self.failed_start == Some(exhausted) || self.calls.iter().any(|call| call.results == Err(exhausted))
+        let mut traps = self.calls.iter().filter_map(|call| call.results.as_ref().err()).chain(&self.failed_start);
+        traps.any(|trap| *trap == TrapCode::StackOverflow.into())
     }
 
     /// The memory's name, and the first address at which the two differ.
@@ -73,10 +95,10 @@ impl Outcome {
     pub fn difference(&self, found: &Outcome) -> Option<String> {
         if self.is_open() {
             return None;
-        } else if self.failed_start.map(kind) != found.failed_start.map(kind) {
+        } else if self.failed_start.as_ref().map(kind) != found.failed_start.as_ref().map(kind) {
             return Some(format!("instantiating should give {:?}, not {:?}", self.failed_start, found.failed_start));
         }
-        let results = |call: &Call| call.results.clone().map_err(kind);
+        let results = |call: &Call| call.results.as_ref().cloned().map_err(kind);
         if let Some((expected, found)) = self.calls.iter().zip(&found.calls).find(|(a, b)| results(a) != results(b)) {
             return Some(format!("{:?} should give {:x?}, not {:x?}", expected.name, expected.results, found.results));
         } else if self.calls.len() != found.calls.len() || self.globals != found.globals {

@@ -1,10 +1,21 @@
 //! Runs a module as machine code.
 
 use anyhow::Result;
-use laneway::{Engine, Error, Extern, Instance, Module, Store, TrapCode, Val, ValType};
+use laneway::{Engine, Error, Extern, Instance, Module, Store, Val};
 
-use crate::Case;
-use crate::outcome::{CALLS, Call, Outcome, Value, arguments};
+use crate::outcome::{CALLS, Call, Outcome, Trap, ValType, Value, arguments};
+
+fn ty(ty: laneway::ValType) -> ValType {
+    match ty {
+        laneway::ValType::I32 => ValType::I32,
+        laneway::ValType::I64 => ValType::I64,
+        laneway::ValType::F32 => ValType::F32,
+        laneway::ValType::F64 => ValType::F64,
+        laneway::ValType::V128 => ValType::V128,
+        laneway::ValType::FuncRef => ValType::FuncRef,
+        laneway::ValType::ExternRef => ValType::ExternRef,
+    }
+}
 
 fn value(val: &Val) -> Value {
     let bits = match *val {
@@ -16,7 +27,7 @@ fn value(val: &Val) -> Value {
         Val::FuncRef(target) => target.is_some().into(),
         Val::ExternRef(target) => target.is_some().into(),
     };
-    (val.ty(), bits)
+    (ty(val.ty()), bits)
 }
 
 fn val(&(ty, bits): &Value) -> Val {
@@ -26,32 +37,35 @@ fn val(&(ty, bits): &Value) -> Val {
         ValType::F32 => Val::F32(bits as u32),
         ValType::F64 => Val::F64(bits as u64),
         ValType::V128 => Val::V128(bits),
-        reference => Val::default_for(reference),
+        ValType::FuncRef => Val::FuncRef(None),
+        ValType::ExternRef => Val::ExternRef(None),
     }
 }
 
-fn trapped<T>(result: laneway::Result<T>) -> Result<Result<T, TrapCode>> {
+fn trapped<T>(result: laneway::Result<T>) -> Result<Result<T, Trap>> {
     match result {
-        Err(Error::Trap(trap)) => Ok(Err(trap.code())),
+        Err(Error::Trap(trap)) => Ok(Err(trap.code().into())),
         other => Ok(Ok(other?)),
     }
 }
 
-pub fn run(engine: &Engine, case: &Case) -> Result<Outcome> {
-    let (module, mut store) = (Module::from_binary(engine, &case.wasm)?, Store::new(engine, ()));
-    let instance = match trapped(Instance::new(&mut store, &module, &[]))? {
+pub fn run(engine: &Engine, module: &Module, seed: u64) -> Result<Outcome> {
+    let mut store = Store::new(engine, ());
+    let instance = match trapped(Instance::new(&mut store, module, &[]))? {
         Ok(instance) => instance,
         Err(trap) => return Ok(Outcome { failed_start: Some(trap), ..Outcome::default() }),
     };
     let mut exports: Vec<(String, Extern)> =
         instance.exports(&store).map(|(name, export)| (name.into(), export)).collect();
     exports.sort_by(|a, b| a.0.cmp(&b.0));
-    let (mut outcome, mut rng) = (Outcome::default(), fastrand::Rng::with_seed(case.seed));
+    let (mut outcome, mut rng) = (Outcome::default(), fastrand::Rng::with_seed(seed));
     for (name, export) in exports.iter().cycle().take(CALLS * exports.len()) {
         let Extern::Func(func) = export else { continue };
-        let ty = func.ty(&store);
-        let (args, mut results) =
-            (arguments(&mut rng, ty.params().iter().copied()), vec![Val::I32(0); ty.results().len()]);
+        let signature = func.ty(&store);
+        let (args, mut results) = (
+            arguments(&mut rng, signature.params().iter().copied().map(ty)),
+            vec![Val::I32(0); signature.results().len()],
+        );
         let returned = trapped(func.call(&mut store, &args.iter().map(val).collect::<Vec<_>>(), &mut results))?;
         outcome.calls.push(Call {
             name: name.clone(),

@@ -1,0 +1,39 @@
+//! The part of the fuzzer that runs machine code. It needs no compiler, so it is small enough to emulate.
+
+pub mod compiled;
+pub mod outcome;
+
+use laneway::{Config, Engine};
+
+/// Each is tried if the CPU can run it. Widening is on unless the target says otherwise.
+pub const TARGETS: [&str; 15] = [
+    "native",
+    "native,-simd",
+    "native,+prefer-128",
+    "x86-64",
+    "x86-64-v2",
+    "x86-64-v3",
+    "x86-64-v4",
+    "x86-64-v4,+prefer-256",
+    "armv7",
+    "armv7,+idiv,+vfpv4",
+    "armv7,+armv8",
+    "armv7-d16",
+    "aarch64",
+    "aarch64,+dotprod",
+    "aarch64,-simd",
+];
+
+/// What the fuzzer sends to the runner: a seed and an artefact.
+pub type Request = (u64, Vec<u8>);
+
+/// What the runner answers. Before the first, it sends the names of the targets that it can run.
+pub type Reply = Result<outcome::Outcome, String>;
+
+pub fn engine(target: &str) -> laneway::Result<Engine> {
+    Engine::new(Config::new().target(target))
+}
+
+pub fn is_runnable(target: &str) -> bool {
+    engine(target).is_ok_and(|engine| engine.check_runnable().is_ok())
+}

@@ -1,6 +1,6 @@
 //! Tests of the `laneway` command, through the real executable.
 //!
-//! The ignored ones need QEMU or objdump; `.ci/run` installs those and runs them.
+//! The ignored ones need QEMU or binutils; `.ci/run` installs those and runs them.
 
 mod aarch64;
 mod armv7;

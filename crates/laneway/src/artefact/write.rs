@@ -84,12 +84,17 @@ fn symbol_names(module: &Module) -> Vec<String> {
     (info.imported_functions()..info.functions.len() as u32).map(name).collect()
 }
 
+/// Arm's ELF supplements ask for a symbol that says where instructions begin. No data lies among them.
+fn mapping_symbol(machine: elf::Machine) -> Option<&'static str> {
+    [(elf::EM_ARM, "$a"), (elf::EM_AARCH64, "$x")].into_iter().find(|pair| pair.0 == machine).map(|pair| pair.1)
+}
+
 /// The first section is the code, and the second follows it without a gap.
-fn write_elf(
+fn write_elf<'a>(
     module: &Module,
     machine: elf::Machine,
     sections: &[Section<'_>],
-    symbols: &[String],
+    symbols: &'a [String],
     output: &mut dyn WritableBuffer,
 ) -> object::write::Result<()> {
     let code = &module.code().info;
@@ -108,11 +113,12 @@ fn write_elf(
     let placed: Vec<_> = sections.iter().map(&mut reserve).collect();
     let (text_offset, text_index, _) = placed[0];
     writer.reserve_null_symbol_index();
-    let mut symbol_names = Vec::new();
-    for name in symbols {
+    let mut reserve_symbol = |name: &'a str| {
         writer.reserve_symbol_index(Some(text_index));
-        symbol_names.push(writer.add_string(name.as_bytes()));
-    }
+        writer.add_string(name.as_bytes())
+    };
+    let mapping_name = mapping_symbol(machine).map(&mut reserve_symbol);
+    let symbol_names: Vec<_> = symbols.iter().map(|name| reserve_symbol(name)).collect();
     writer.reserve_symtab_section_index();
     writer.reserve_symtab();
     writer.reserve_strtab_section_index();
@@ -150,11 +156,14 @@ fn write_elf(
         writer.write(section.bytes);
     }
     writer.write_null_symbol();
-    for ([start, end], name) in code.functions.iter().zip(symbol_names) {
+    let mapping = mapping_name.map(|name| (([0, 0], name), elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_NOTYPE)));
+    let functions = code.functions.iter().zip(symbol_names);
+    let functions = functions.map(|function| (function, elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_FUNC)));
+    for (([start, end], name), st_info) in mapping.into_iter().chain(functions) {
         writer.write_symbol(&Sym {
             section: Some(text_index.0),
             st_name: writer.string_offset(Some(name)),
-            st_info: elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_FUNC),
+            st_info,
             st_other: Default::default(),
             st_shndx: Default::default(),
             st_value: text_offset + u64::from(start),
@@ -179,8 +188,8 @@ fn write_elf(
             sh_entsize: 0,
         });
     }
-    // Only the null symbol is local.
-    writer.write_symtab_section_header(1);
+    // The null symbol is local too.
+    writer.write_symtab_section_header(1 + u32::from(mapping.is_some()));
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
     Ok(())

@@ -129,6 +129,8 @@ pub(crate) fn host_call_address() -> usize {
 pub(super) fn resume_at_entry(context: &mut libc::ucontext_t, entry_sp: usize) {
     context.uc_mcontext.sp = entry_sp as _;
     context.uc_mcontext.pc = leave as *const () as _;
+    // A signal just after an indirect branch leaves BTYPE set, and a host with guarded branches would then fault.
+    context.uc_mcontext.pstate &= !(0b11 << 10);
 }
 
 /// Makes new code visible to instruction fetches on every core. Cleaning the caches reaches all cores, but each must

@@ -159,10 +159,11 @@ impl Call<'_> {
     }
 
     pub fn path_readlink(&mut self, fd: u32, path: u32, len: u32, buffer: u32, buffer_len: u32, result: u32) -> Result {
-        let (folder, path) = self.locate(fd, path, len)?;
+        let ((folder, path), result) = (self.locate(fd, path, len)?, self.memory.slot(result)?);
         let target = confined::read_link(folder, path)?;
         let used = copy_truncated(target.as_os_str().as_bytes(), self.memory.bytes_mut(buffer, buffer_len)?);
-        self.memory.write(result, (used as u32).to_le_bytes())
+        self.memory.fill(result, (used as u32).to_le_bytes());
+        Ok(())
     }
 
     /// A hard link counts as a change of its source too, since the file could be written through it.

@@ -41,6 +41,10 @@ impl Call<'_> {
     pub fn random_get(&mut self, buffer: u32, len: u32) -> Result {
         let mut rest = self.memory.bytes_mut(buffer, len)?;
         while !rest.is_empty() {
+            // Gigabytes take seconds.
+            if laneway::is_out_of_time() {
+                return Err(Errno::Intr);
+            }
             let filled = retry_on_intr(|| getrandom(&mut *rest, GetRandomFlags::empty()))?;
             rest = &mut rest[filled..];
         }
@@ -78,8 +82,10 @@ fn size_with_zeros(strings: &[OsString]) -> Result<u32> {
 }
 
 fn write_sizes(memory: &mut GuestMemory, strings: &[OsString], count: u32, size: u32) -> Result {
+    let count = memory.slot(count)?;
     memory.write(size, size_with_zeros(strings)?.to_le_bytes())?;
-    memory.write(count, (strings.len() as u32).to_le_bytes())
+    memory.fill(count, (strings.len() as u32).to_le_bytes());
+    Ok(())
 }
 
 fn write_strings(memory: &mut GuestMemory, strings: &[OsString], pointers: u32, buffer: u32) -> Result {

@@ -15,12 +15,13 @@ impl Call<'_> {
     /// and a cookie fits the 32-bit `long` of `telldir`.
     pub fn fd_readdir(&mut self, fd: u32, buffer: u32, len: u32, cookie: u64, result: u32) -> Result {
         self.wasi.descriptors.directory(fd)?;
+        let (buffer, result) = (self.memory.array(buffer, len, 1)?, self.memory.slot(result)?);
         let folder = self.wasi.descriptors.get_mut(fd)?;
         let Kind::Directory { listing, .. } = &mut folder.kind else { return Err(Errno::NotDir) };
         if cookie == 0 || listing.is_empty() {
             *listing = list(&folder.host)?;
         }
-        let buffer = self.memory.bytes_mut(buffer, len)?;
+        let buffer = &mut self.memory.0[buffer];
         let mut used = 0;
         for dirent in listing.iter().skip(cookie.try_into().unwrap_or(usize::MAX)) {
             // The last record is cut short: a full buffer is how the guest knows that more follows.
@@ -29,7 +30,8 @@ impl Call<'_> {
                 break;
             }
         }
-        self.memory.write(result, (used as u32).to_le_bytes())
+        self.memory.fill(result, (used as u32).to_le_bytes());
+        Ok(())
     }
 }
 

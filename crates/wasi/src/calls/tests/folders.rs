@@ -103,3 +103,15 @@ fn links() {
     guest.symlink("loop", "loop").unwrap();
     assert_eq!(guest.open("loop", 0, READ), Err(Errno::Loop));
 }
+
+#[test]
+fn a_bad_result_pointer_leaves_the_other_results_unwritten() {
+    let mut guest = Guest::new();
+    std::os::unix::fs::symlink("target", guest.host("link")).unwrap();
+    let (path, len) = guest.put("link");
+    guest.memory[BUFFER as usize..][..8].fill(b'-');
+    assert_eq!(guest.call().fd_readdir(ROOT, BUFFER, 64, 0, END), Err(Errno::Fault));
+    assert_eq!(guest.call().path_readlink(ROOT, path, len, BUFFER, 64, END), Err(Errno::Fault));
+    assert_eq!(guest.call().args_sizes_get(END, BUFFER), Err(Errno::Fault));
+    assert_eq!(guest.text(BUFFER, 8), "--------");
+}

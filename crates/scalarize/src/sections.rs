@@ -5,8 +5,8 @@ use std::convert::Infallible;
 
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{
-    CodeSection, ConstExpr, DataSection, ElementSection, ExportKind, ExportSection, Function, FunctionSection,
-    GlobalSection, GlobalType, ImportSection, RawSection, SectionId, TableSection, TypeSection, ValType,
+    ConstExpr, DataSection, ElementSection, Encode, ExportKind, ExportSection, Function, FunctionSection,
+    GlobalSection, GlobalType, ImportSection, RawSection, Section, SectionId, TableSection, TypeSection, ValType,
 };
 use wasmparser::{ExternalKind, Operator, Payload, TypeRef};
 
@@ -187,8 +187,7 @@ impl Writer<'_> {
     }
 
     fn code(&mut self) {
-        let mut section = CodeSection::new();
-        self.bodies.iter().for_each(|body| _ = section.raw(body));
+        let mut bodies: Vec<Cow<[u8]>> = self.bodies.iter().map(|body| Cow::Borrowed(&**body)).collect();
         for accessor in &self.interface.accessors {
             let (mut function, global) =
                 (Function::new([]), self.interface.result_globals.start + accessor.result as u32);
@@ -196,8 +195,29 @@ impl Writer<'_> {
                 true => function.instructions().local_get(0).global_set(global).end(),
                 false => function.instructions().global_get(global).end(),
             };
-            section.function(&function);
+            bodies.push(function.into_raw_body().into());
         }
-        self.output.section(&section);
+        self.output.section(&Code(&bodies));
+    }
+}
+
+/// The code section. `wasm_encoder`'s own would copy most of the module once more.
+struct Code<'a>(&'a [Cow<'a, [u8]>]);
+
+impl Section for Code<'_> {
+    fn id(&self) -> u8 {
+        SectionId::Code.into()
+    }
+}
+
+impl Encode for Code<'_> {
+    fn encode(&self, sink: &mut Vec<u8>) {
+        let number_bytes = |number: usize| (number | 1).ilog2() as usize / 7 + 1;
+        let bodies = self.0.iter().map(|body| number_bytes(body.len()) + body.len());
+        let size = number_bytes(self.0.len()) + bodies.sum::<usize>();
+        size.encode(sink);
+        sink.reserve(size);
+        self.0.len().encode(sink);
+        self.0.iter().for_each(|body| body[..].encode(sink));
     }
 }

@@ -31,8 +31,8 @@ pub struct Builder {
     pub(super) interned_bytes: FxHashMap<SmallVec<[u8; 16]>, u32>,
     /// Folds must not bring back the float operations that legalisation takes apart.
     pub(crate) is_legalising: bool,
-    /// For each block, its position among the targets of the switch being built.
-    case_of_target: FxHashMap<Block, u32>,
+    /// For each block, its position among the targets of the last switch that had it.
+    case_of_target: Vec<u32>,
 }
 
 impl Builder {
@@ -47,7 +47,7 @@ impl Builder {
             fence: Value::new(0),
             interned_bytes: FxHashMap::default(),
             is_legalising: false,
-            case_of_target: FxHashMap::default(),
+            case_of_target: Vec::new(),
         }
     }
 
@@ -290,15 +290,15 @@ impl Builder {
     pub fn switch(&mut self, index: Value, targets: &[Block]) -> impl Iterator<Item = Edge> + use<> {
         let mut distinct = SmallVec::<[Block; 32]>::new();
         let cases = targets.iter().map(|&target| {
-            *self.case_of_target.entry(target).or_insert_with(|| {
+            self.case_of_target.resize(self.case_of_target.len().max(target.index() + 1), 0);
+            let case = &mut self.case_of_target[target.index()];
+            if distinct.get(*case as usize) != Some(&target) {
+                *case = distinct.len() as u32;
                 distinct.push(target);
-                distinct.len() as u32 - 1
-            })
+            }
+            *case
         });
         let cases = Span::append(&mut self.func.cases, cases);
-        for target in &distinct {
-            self.case_of_target.remove(target);
-        }
         self.terminate(Inst::new(Op::Switch, Shape::I32, &[index], pack_span(cases)), &distinct);
         self.func.edges(self.current)
     }

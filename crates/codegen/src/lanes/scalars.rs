@@ -51,12 +51,19 @@ impl Rewriter<'_> {
         self.builder.func().constant(value)
     }
 
+    #[inline]
     pub(super) fn fact(&mut self, value: Value) -> Fact {
+        if self.tables.facts.len() <= value.index() {
+            self.derive_up_to(value);
+        }
+        self.tables.facts[value.index()]
+    }
+
+    fn derive_up_to(&mut self, value: Value) {
         while self.tables.facts.len() <= value.index() {
             let fact = self.derive(Value::new(self.tables.facts.len()));
             self.tables.facts.push(fact);
         }
-        self.tables.facts[value.index()]
     }
 
     /// Needs the facts of all earlier values.
@@ -145,6 +152,12 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn with(&mut self, op: Op, a: Value, bits: u64) -> Value {
+        // These would fold, but are common enough to be spared their constant.
+        match op {
+            Op::Or | Op::Shl | Op::UShr if bits == 0 => return a,
+            Op::And if self.fact(a).bits & !bits == 0 => return a,
+            _ => {}
+        }
         let b = self.like(a, bits);
         self.binary(op, a, b)
     }

@@ -156,14 +156,13 @@ impl Emitter {
     }
 
     fn write(&mut self, templates: Templates, first: Item) {
-        self.pending.push(first);
-        while let Some(item) = self.pending.pop() {
+        let mut next = Some(first);
+        while let Some(item) = next.take().or_else(|| self.pending.pop()) {
             let is_inline = |value: Value| self.uses[value.index()].is_inline();
             match item {
                 Item::Instruction(instruction) => instruction.encode(&mut self.code),
-                Item::Value(value) if !(is_inline(value) || templates.func.inst(value).is_constant()) => {
-                    self.locals.get(self.code.len(), value, self.copied);
-                }
+                Item::Value(value) if let Some(constant) = templates.constant(value) => constant.encode(&mut self.code),
+                Item::Value(value) if !is_inline(value) => self.locals.get(self.code.len(), value, self.copied),
                 Item::Value(value) | Item::Computed(value) => {
                     let start = self.pending.len();
                     templates.expand(value, is_inline, &mut self.pending);

@@ -111,7 +111,12 @@ fn instruction(inst: &Inst) -> Option<Instruction<'static>> {
 }
 
 impl Templates<'_> {
-    /// Appends the items that make `value`.
+    pub fn constant(self, value: Value) -> Option<Instruction<'static>> {
+        let inst = self.func.inst(value);
+        inst.is_constant().then(|| constant(inst.shape.lane, inst.imm))
+    }
+
+    /// Appends the items that make `value`, which is not a constant.
     pub fn expand(self, value: Value, is_inline: impl Fn(Value) -> bool, items: &mut Vec<Item>) {
         macro_rules! put {
             ($($item:expr),*) => { items.extend([$(Item::from($item)),*]) };
@@ -124,7 +129,6 @@ impl Templates<'_> {
             return put![instruction];
         }
         match inst.op {
-            Op::Const | Op::BoolConst => put![constant(lane, inst.imm)],
             Op::MaskUExtend => put![a],
             Op::Neg => put![constant(lane, 0), a, other(Op::Sub)],
             Op::Not => put![a, constant(lane, u64::MAX), other(Op::Xor)],

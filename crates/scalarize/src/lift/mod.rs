@@ -106,7 +106,9 @@ impl Lifter {
 impl Lifting<'_> {
     fn operator(&mut self, operator: &Operator, offset: u64, bytes: &[u8]) {
         use Operator::*;
-        if self.control(operator, offset, bytes) {
+        if self.is_reachable && is_plain(bytes[0]) {
+            return self.copy_scalar_operator(bytes);
+        } else if self.control(operator, offset, bytes) {
             return;
         }
         let is_of_vectors = || self.body.untyped_uses.binary_search(&offset).is_ok();
@@ -139,13 +141,15 @@ impl Lifting<'_> {
             F32Const { value } => self.copy_constant(bytes, value.bits().into()),
             F64Const { value } => self.copy_constant(bytes, value.bits()),
             _ if bytes[0] == SIMD_PREFIX => self.simd(operator.clone()),
-            _ => {
-                if self.has_loose_load && has_effect(bytes[0]) {
-                    self.fence();
-                }
-                self.copy(bytes);
-            }
+            _ => self.copy_scalar_operator(bytes),
         }
+    }
+
+    fn copy_scalar_operator(&mut self, bytes: &[u8]) {
+        if self.has_loose_load && has_effect(bytes[0]) {
+            self.fence();
+        }
+        self.copy(bytes);
     }
 
     fn push(&mut self, vector: Value) {
@@ -158,7 +162,10 @@ impl Lifting<'_> {
 
     fn copy(&mut self, bytes: &[u8]) {
         self.top = Top::Unknown;
-        self.rest.code.extend_from_slice(bytes);
+        match *bytes {
+            [byte] => self.rest.code.push(byte),
+            _ => self.rest.code.extend_from_slice(bytes),
+        }
     }
 
     fn code(&mut self) -> InstructionSink<'_> {
@@ -214,6 +221,11 @@ impl Lifting<'_> {
             self.give(top);
         }
     }
+}
+
+/// Scalar loads, stores and arithmetic, which are most of any function.
+fn is_plain(opcode: u8) -> bool {
+    matches!(opcode, 0x28..=0x3e | 0x45..=0xc4)
 }
 
 /// Whether a load from memory must not pass an operator. It may pass another load, which can only trap as it does.

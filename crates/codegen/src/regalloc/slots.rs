@@ -2,7 +2,9 @@
 //! which makes the copy between them vanish; and a place is used again once all its holders have died.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use rustc_hash::FxHashMap;
 
 use super::state::Walk;
 use super::{Allocation, Location, Slot};
@@ -16,9 +18,11 @@ const SHARING_EFFORT: usize = 32;
 pub(super) struct Packer {
     /// Leads to the slot that stands for all which have the same place.
     same_as: Table<Slot, Slot>,
-    /// For each slot, its life: sorted, disjoint ranges of positions in `ranges`.
+    /// For each slot, its life: sorted, disjoint ranges of positions in `ranges`. Once shared, one range over all.
     lives: Table<Slot, Span>,
     ranges: Vec<Span>,
+    /// The lives of the slots that may be shared, from start to end, so that a short one joins a long one cheaply.
+    trees: FxHashMap<Slot, BTreeMap<u32, u32>>,
     pieces: Vec<(Slot, Span)>,
     /// While a block is walked backwards, where each slot's current range ends. Zero if it has none.
     open: Table<Slot, u32>,
@@ -148,32 +152,29 @@ impl Packer {
             if from == to {
                 continue;
             }
-            let Some(left) = effort.checked_sub(self.lives[from].len() + self.lives[to].len()) else { break };
+            let mut pair = [from, to].map(|slot| (slot, self.take_tree(slot)));
+            pair.sort_by_key(|(_, tree)| tree.len());
+            let [(from, shorter), (to, mut longer)] = pair;
+            let Some(left) = effort.checked_sub(shorter.len()) else { break };
             effort = left;
-            if let Some(life) = self.join(self.lives[from], self.lives[to]) {
-                (self.same_as[from], self.lives[to]) = (to, life);
+            let overlaps =
+                |(&start, end)| longer.range::<u32, _>(..end).next_back().is_some_and(|last| *last.1 > start);
+            if shorter.iter().any(overlaps) {
+                self.trees.insert(from, shorter);
+            } else {
+                longer.extend(shorter);
+                let hull = longer.first_key_value().zip(longer.last_key_value());
+                let hull = hull.map(|((&start, _), (_, &end))| Span { start, end });
+                (self.same_as[from], self.lives[to]) = (to, Span::append(&mut self.ranges, hull));
             }
+            self.trees.insert(to, longer);
         }
+        self.trees.clear();
     }
 
-    /// The union of two lives, unless they overlap.
-    fn join(&mut self, mut a: Span, mut b: Span) -> Option<Span> {
-        let first = self.ranges.len();
-        while a.len() + b.len() > 0 {
-            let start = |life: Span| life.of(&self.ranges).first().map_or(u32::MAX, |range| range.start);
-            let earlier = if start(a) <= start(b) { &mut a } else { &mut b };
-            let next = self.ranges[earlier.start as usize];
-            earlier.start += 1;
-            match self.ranges[first..].last_mut() {
-                Some(last) if last.end > next.start => {
-                    self.ranges.truncate(first);
-                    return None;
-                }
-                Some(last) if last.end == next.start => last.end = next.end,
-                _ => self.ranges.push(next),
-            }
-        }
-        Some(Span::new(first, self.ranges.len()))
+    fn take_tree(&mut self, slot: Slot) -> BTreeMap<u32, u32> {
+        let ranges = self.lives[slot].of(&self.ranges).iter();
+        self.trees.remove(&slot).unwrap_or_else(|| ranges.map(|range| (range.start, range.end)).collect())
     }
 
     fn reuse_places(&mut self, out: &Allocation) {

@@ -73,3 +73,32 @@ fn hundreds_of_live_values_keep_their_contents() {
     check_crowd(false);
     check_crowd(true);
 }
+
+/// Each case is entered from the table and from the case before, with more locals than there are registers.
+#[test]
+fn a_large_state_machine_keeps_each_local_in_one_slot() {
+    let bytes_per_case = |cases: usize| {
+        let case = |n: usize| {
+            format!(
+                "end (local.set {0} (i32.add (local.get {0}) (i32.load offset={n} (local.get 0))))
+                 (local.set 0 (i32.const {1})) (br_if {2} (local.get 1)) ",
+                1 + n % 20,
+                n * 7 % cases,
+                cases - 1 - n
+            )
+        };
+        let text = format!(
+            "(memory 1) (func (param i32) (result i32) (local {}) loop {} (br_table {} (local.get 0)) {} end
+               (i32.const 0) {})",
+            "i32 ".repeat(20),
+            "block ".repeat(cases),
+            repeat(cases, |n| format!("{n} ")),
+            repeat(cases, case),
+            repeat(20, |n| format!("(i32.add (local.get {}))", n + 1)),
+        );
+        let engine = Engine::new(Config::new().target("x86-64-v3")).unwrap();
+        Module::new(&engine, text).unwrap().serialize().unwrap().len() / cases
+    };
+    let (small, large) = (bytes_per_case(500), bytes_per_case(5000));
+    assert!(large < small * 5 / 4, "{large} bytes a case, up from {small}");
+}

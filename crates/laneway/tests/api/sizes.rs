@@ -96,7 +96,7 @@ fn a_large_state_machine_keeps_each_local_in_one_slot() {
             repeat(cases, case),
             repeat(20, |n| format!("(i32.add (local.get {}))", n + 1)),
         );
-        let engine = Engine::new(Config::new().target("x86-64-v3")).unwrap();
+        let engine = Engine::new(laneway::Config::new().target("x86-64-v3")).unwrap();
         Module::new(&engine, text).unwrap().serialize().unwrap().len() / cases
     };
     let (small, large) = (bytes_per_case(500), bytes_per_case(5000));

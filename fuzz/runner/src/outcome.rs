@@ -47,10 +47,11 @@ pub struct Outcome {
 /// How often each function is called.
 pub const CALLS: usize = 3;
 
+/// Both ends draw these from one seed, so no draw may be a `usize`: a 32-bit runner would get other values.
 pub fn arguments(rng: &mut Rng, types: impl Iterator<Item = ValType>) -> Vec<Value> {
     let argument = |ty| {
         let bits = match rng.u8(..8) {
-            0 => [0, 1, u128::MAX, 0x8000_0000, 0x7fff_ffff, 1 << 63][rng.usize(..6)],
+            0 => [0, 1, u128::MAX, 0x8000_0000, 0x7fff_ffff, 1 << 63][rng.u64(..6) as usize],
             1..4 if ty != ValType::V128 => rng.u128(..100),
             _ => rng.u128(..),
         };

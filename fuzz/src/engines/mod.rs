@@ -77,7 +77,11 @@ impl Subject {
             Way::Foreign(engine) => Ok(Module::from_binary(engine, &case.wasm).map(|_| None)?),
             Way::Interpreted => interpreted::run(case).map(Some),
             Way::Scalarized => {
-                let scalarized = laneway_scalarize::scalarize(&case.wasm)?;
+                let scalarized = match laneway_scalarize::scalarize(&case.wasm) {
+                    // A stated limit: hundreds of vectors across a thousand branches reach it.
+                    Err(laneway_scalarize::Error::TooLarge { .. }) => return Ok(None),
+                    other => other?,
+                };
                 let outcome = reference(&Case { wasm: scalarized.wasm, ..*case })?;
                 // A notice tells of an export whose type has changed.
                 Ok(scalarized.notices.is_empty().then_some(outcome))

@@ -249,6 +249,16 @@ fn an_access_that_could_pass_the_guard_is_refused() {
         assert!(refusal(target, "i64", far).contains("sandbox"));
         assert!(refusal(target, "i64", "address = add.i64 base, wild").contains("sandbox"));
     }
+    // The two shifts become one `ubfiz`, whose result is as small as the field's place says.
+    let field = |down: u32| {
+        format!(
+            "up = const.i32 31\n down = const.i32 {down}\n top = shl.i32 index, up\n field = ushr.i32 top, down
+             long = uextend.i64 i32 field\n four = const.i64 4\n step = shl.i64 long, four
+             address = add.i64 base, step"
+        )
+    };
+    compile("aarch64", "i64", &field(3)).unwrap();
+    assert!(compile("aarch64", "i64", &field(2)).unwrap_err().to_string().contains("sandbox"));
     compile("armv7", "i32", "address = heap_pointer.i32 state index").unwrap();
     assert!(refusal("armv7", "i32", "address = add.i32 index, wild").contains("sandbox"));
 }

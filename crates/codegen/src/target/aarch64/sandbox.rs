@@ -54,9 +54,12 @@ fn word(bits: u32, source: impl Fn(u8) -> Fact) -> Fact {
             Fact::AtMost(pattern(bits).unwrap_or(u64::MAX) & if bits & X != 0 { u64::MAX } else { u32::MAX.into() })
         }
         (UBFM, _) if low >= high => Fact::AtMost(u64::MAX >> (63 - (low - high))),
+        // The low bits, moved up.
+        (UBFM, _) => Fact::AtMost(u64::MAX >> (63 - low) << (if bits & X != 0 { 64 } else { 32 } - high)),
         (_, ADD) => source(5).plus(shifted()),
         (_, class) if class == ADD | EXTENDED => source(5).plus(extended(bits, source(16)).shifted_left(low & 7)),
         (_, AND) => Fact::AtMost(source(5).bound().min(shifted().bound())),
+        (_, class) if class == AND | INVERTS => Fact::AtMost(source(5).bound()),
         _ if bits & 0x7fe0_0c00 == CSINC && source(5) == source(16) => source(5).plus(Fact::AtMost(1)),
         _ if bits & 0xffe0_8000 == UMADDL => {
             let [a, b] = [5, 16].map(|factor| source(factor).low_word().bound());

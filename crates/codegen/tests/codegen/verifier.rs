@@ -257,8 +257,8 @@ fn an_access_that_could_pass_the_guard_is_refused() {
              address = add.i64 base, step"
         )
     };
-    compile("aarch64", "i64", &field(3)).unwrap();
-    assert!(compile("aarch64", "i64", &field(2)).unwrap_err().to_string().contains("sandbox"));
+    compile("aarch64", "i64", &field(2)).unwrap();
+    assert!(compile("aarch64", "i64", &field(1)).unwrap_err().to_string().contains("sandbox"));
     compile("armv7", "i32", "address = heap_pointer.i32 state index").unwrap();
     assert!(refusal("armv7", "i32", "address = add.i32 index, wild").contains("sandbox"));
 }

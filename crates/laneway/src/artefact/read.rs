@@ -39,11 +39,11 @@ pub(crate) fn read_unchecked(bytes: &[u8], keep: &dyn Fn(Range<usize>) -> Bytes)
         return Err(refuse("it is not an ELF file"));
     }
     let file = File::parse(bytes).map_err(|cause| refuse(&format!("the file is truncated or damaged ({cause})")))?;
-    let wasm = place(&file, WASM).ok_or_else(|| refuse("Laneway did not write this ELF file, or it is damaged"))?;
+    let wasm = place(&file, bytes.len(), WASM)
+        .ok_or_else(|| refuse("Laneway did not write this ELF file, or it is damaged"))?;
     let compiled = match usable_target(&file) {
-        Ok(target) => {
-            Ok(parts(&file, target, keep).ok_or_else(|| refuse("it is damaged: its sections do not fit together"))?)
-        }
+        Ok(target) => Ok(parts(&file, bytes.len(), target, keep)
+            .ok_or_else(|| refuse("it is damaged: its sections do not fit together"))?),
         Err(cause) => Err(cause),
     };
     Ok(Artefact { wasm, compiled })
@@ -57,11 +57,11 @@ fn section<'a>(file: &File<'a>, name: &str) -> Option<&'a [u8]> {
     file.section_by_name(name)?.data().ok()
 }
 
-/// Where a section is, if it lies inside the file.
-fn place(file: &File<'_>, name: &str) -> Option<Range<usize>> {
-    let section = file.section_by_name(name)?;
-    let start = usize::try_from(section.file_range()?.0).ok()?;
-    Some(start..start + section.data().ok()?.len())
+/// Where a section is, if it lies inside the file. `object` lets an empty one lie anywhere.
+fn place(file: &File<'_>, file_len: usize, name: &str) -> Option<Range<usize>> {
+    let (start, len) = file.section_by_name(name)?.file_range()?;
+    let end = start.checked_add(len).filter(|&end| end <= file_len as u64)?;
+    Some(start as usize..end as usize)
 }
 
 fn usable_target(file: &File<'_>) -> Result<Target, String> {
@@ -71,10 +71,16 @@ fn usable_target(file: &File<'_>) -> Result<Target, String> {
     runnable.map_err(|error| error.to_string())
 }
 
-fn parts(file: &File<'_>, target: Target, keep: &dyn Fn(Range<usize>) -> Bytes) -> Option<CompiledParts> {
-    let (text, rodata, data) = (place(file, TEXT)?, place(file, RODATA)?, place(file, DATA));
+fn parts(
+    file: &File<'_>,
+    file_len: usize,
+    target: Target,
+    keep: &dyn Fn(Range<usize>) -> Bytes,
+) -> Option<CompiledParts> {
+    let place = |name| place(file, file_len, name);
+    let (text, rodata, data) = (place(TEXT)?, place(RODATA)?, place(DATA));
     let code_len = text.len();
-    let (functions, frames) = (Pairs(keep(place(file, FUNCTIONS)?)), Pairs(keep(place(file, FRAMES)?)));
+    let (functions, frames) = (Pairs(keep(place(FUNCTIONS)?)), Pairs(keep(place(FRAMES)?)));
     let data = match data {
         Some(data) => Some((data, u32::from_le_bytes(section(file, DATA_ADDRESS)?.try_into().ok()?) as usize)),
         None => None,

@@ -81,6 +81,20 @@ fn any_changed_byte_and_any_truncation_is_refused() {
 }
 
 #[test]
+fn an_empty_section_past_the_end_of_the_file_is_refused() {
+    let bytes = artefact();
+    let fields = |start: usize, len: usize| [start, len].map(usize::to_le_bytes).concat();
+    for section in object::File::parse(&*bytes).unwrap().sections() {
+        let (start, len) = section.file_range().unwrap();
+        let intact = fields(start as usize, len as usize);
+        let at = bytes.windows(intact.len()).rposition(|window| window == intact).unwrap();
+        let mut damaged = bytes.clone();
+        damaged[at..at + intact.len()].copy_from_slice(&fields(usize::MAX / 2, 0));
+        assert!(matches!(load(&damaged), Err(Error::Artefact(_))), "{:?}", section.name());
+    }
+}
+
+#[test]
 fn a_foreign_elf_file_is_refused() {
     let executable = std::fs::read(std::env::current_exe().unwrap()).unwrap();
     assert!(load(&executable).unwrap_err().to_string().contains("Laneway did not write this ELF file"));

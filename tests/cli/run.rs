@@ -225,7 +225,7 @@ fn the_perf_map_names_functions_whether_or_not_they_were_cached() {
         let path = format!("/tmp/perf-{}.map", child.id());
         let map = fs::read_to_string(&path).unwrap();
         fs::remove_file(path).unwrap();
-        fs::remove_file(format!("/tmp/perf-{}-0.so", child.id())).unwrap();
+        fs::remove_file(format!("/tmp/laneway-{}-0.so", child.id())).unwrap();
         let rows: Vec<Vec<_>> = map.lines().map(|line| line.split(' ').collect()).collect();
         assert_eq!(rows.iter().map(|row| row[2]).collect::<Vec<_>>(), ["kernel::blur", "a\\nb"]);
         let number = |row: usize, column: usize| u64::from_str_radix(rows[row][column], 16).unwrap();

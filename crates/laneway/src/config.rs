@@ -121,7 +121,7 @@ impl Config {
     }
 
     /// Whether to describe each module's functions to `perf`: their names in `/tmp/perf-PID.map`, and their code with
-    /// its unwind tables in `/tmp/perf-PID-N.so`. A debugger that attaches later then knows them too.
+    /// its unwind tables in `/tmp/laneway-PID-N.so`. A debugger that attaches later then knows them too.
     pub fn perf_map(&mut self, enable: bool) -> &mut Config {
         self.perf_map = enable;
         self

@@ -40,17 +40,18 @@ fn elf_file(code: &Code, names: &[String], address: Option<usize>) -> io::Result
 }
 
 /// Whatever has the name is an earlier process's, or a link that must not be followed.
-fn create_for_perf(suffix: &str) -> io::Result<File> {
-    let path = format!("/tmp/perf-{}{suffix}", std::process::id());
+fn create_for_perf(prefix: &str, suffix: &str) -> io::Result<File> {
+    let path = format!("/tmp/{prefix}-{}{suffix}", std::process::id());
     let _ = fs::remove_file(&path);
     File::create_new(path)
 }
 
-/// `perf` finds unwind tables only in the file that it saw the code mapped from.
+/// `perf` finds unwind tables only in the file that it saw the code mapped from. Version 6.1 reads any file whose name
+/// starts with `/tmp/perf-` as a list of names.
 fn add_perf_file(code: &mut Code, names: &[String]) -> io::Result<()> {
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let (bytes, offset) = elf_file(code, names, None)?;
-    let mut file = create_for_perf(&format!("-{}.so", COUNT.fetch_add(1, Relaxed)))?;
+    let mut file = create_for_perf("laneway", &format!("-{}.so", COUNT.fetch_add(1, Relaxed)))?;
     file.write_all(&bytes)?;
     code.move_over(&file, offset)
 }
@@ -60,7 +61,7 @@ pub(crate) fn add_to_perf_map<'a>(functions: impl IntoIterator<Item = (Range<usi
     let mut map = MAP.lock().unwrap_or_else(PoisonError::into_inner);
     let file = match &mut *map {
         Some(file) => file,
-        empty => empty.insert(create_for_perf(".map")?),
+        empty => empty.insert(create_for_perf("perf", ".map")?),
     };
     let mut lines = BufWriter::new(file);
     for (addresses, name) in functions {

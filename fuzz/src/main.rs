@@ -3,6 +3,7 @@
 mod dense;
 mod engines;
 mod grammar;
+mod kernels;
 mod parsers;
 mod script;
 mod shrink;
@@ -16,12 +17,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use arbitrary::Unstructured;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use laneway_fuzz_runner::outcome::Outcome;
 
 use self::engines::{Oracle, Subject, V8};
 
-/// One module in so many is also damaged, for the parsers. It is odd, so that both generators have their turn.
+/// One module in so many is also damaged, for the parsers. It is prime, so that each generator has its turn.
 const PARSER_PERIOD: u64 = 101;
 
 /// Compares Laneway with wasmi or V8, and with its own interpreter, on generated modules
@@ -39,6 +40,9 @@ struct Options {
     /// Stop after so many findings
     #[arg(long, default_value_t = 5)]
     findings: u32,
+    /// Skip the seeds of the other generators
+    #[arg(long)]
+    only: Option<Generator>,
     /// Give every module to the parsers, damaged, and not one in 101
     #[arg(long)]
     parsers: bool,
@@ -69,13 +73,13 @@ pub struct Case {
 
 impl Case {
     fn new(seed: u64, entropy: &[u8], oracle: &Oracle) -> Option<Case> {
-        let (mut entropy, is_dense) = (Unstructured::new(entropy), is_dense(seed));
-        let has_proposals = matches!(oracle, Oracle::V8(_));
-        let wasm = match is_dense {
-            true => dense::module(&mut entropy, has_proposals),
-            false => smith::module(&mut entropy, has_proposals)?,
+        let (mut entropy, has_proposals) = (Unstructured::new(entropy), matches!(oracle, Oracle::V8(_)));
+        let wasm = match Generator::of(seed) {
+            Generator::Smith => smith::module(&mut entropy, has_proposals)?,
+            Generator::Dense => dense::module(&mut entropy, has_proposals),
+            Generator::Kernels => kernels::module(&mut entropy, has_proposals && seed.is_multiple_of(2)),
         };
-        Some(Case { wasm, seed, is_plain: is_dense && !has_proposals })
+        Some(Case { wasm, seed, is_plain: Generator::of(seed) == Generator::Dense && !has_proposals })
     }
 
     /// How `subject` differs from what is expected, if it does.
@@ -88,8 +92,20 @@ impl Case {
     }
 }
 
-fn is_dense(seed: u64) -> bool {
-    !seed.is_multiple_of(2)
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Generator {
+    Smith,
+    Dense,
+    Kernels,
+}
+
+impl Generator {
+    /// Seeds take them in turn.
+    const COUNT: u64 = 3;
+
+    fn of(seed: u64) -> Generator {
+        Generator::value_variants()[(seed % Generator::COUNT) as usize]
+    }
 }
 
 fn entropy(seed: u64) -> Vec<u8> {
@@ -136,6 +152,8 @@ fn main() -> Result<()> {
             || options.seconds.is_some_and(|limit| start.elapsed() > Duration::from_secs(limit))
         {
             break;
+        } else if options.only.is_some_and(|only| only != Generator::of(seed)) {
+            continue;
         }
         running.write_all_at(format!("{seed}\n").as_bytes(), 0)?;
         let Some(case) = Case::new(seed, &entropy(seed), oracle) else { continue };
@@ -146,8 +164,11 @@ fn main() -> Result<()> {
         modules += 1;
         executed += u64::from(expected.has_returned());
         let fitting: Vec<&Subject> = subjects.iter().filter(|subject| subject.can_run(&case)).collect();
-        let chosen =
-            if options.every_way { &fitting[..] } else { &fitting[(seed / 2) as usize % fitting.len()..][..1] };
+        let chosen = if options.every_way {
+            &fitting[..]
+        } else {
+            &fitting[(seed / Generator::COUNT) as usize % fitting.len()..][..1]
+        };
         if let Some(subject) = chosen.iter().find(|subject| case.difference(subject, oracle, &expected).is_some()) {
             let (path, script) = (options.out.join(format!("{seed}.wast")), report(seed, subject, oracle)?);
             fs::write(&path, &script)?;

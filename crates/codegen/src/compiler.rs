@@ -3,8 +3,7 @@
 use crate::explain::{self, Explanation};
 use crate::ir::{Function, verify, verify_optimised};
 use crate::pipeline::{OPTIMISATIONS, PASSES, Pass, Workspace};
-use crate::widen::Remark;
-use crate::{CompiledFunction, Error, Sites, Target};
+use crate::{CompiledFunction, Error, Remark, Sites, Target};
 
 /// Compiles one function after another in the same buffers. Use one for each thread.
 pub struct Compiler {
@@ -62,8 +61,7 @@ impl Compiler {
     /// [origins](crate::ir::Builder::set_origin) has its code told apart into pieces.
     pub fn explain(&mut self, func: &mut Function) -> Result<Explanation, Error> {
         let compiled = self.compile(func)?;
-        let Workspace { widener, back_end, .. } = &mut self.workspace;
-        let (cfg, remarks) = (func.cfg(), widener.as_ref().map_or(&[][..], |widener| &widener.remarks));
+        let (cfg, Workspace { remarks, back_end, .. }) = (func.cfg(), &mut self.workspace);
         Ok(explain::gather(func, &cfg, compiled, back_end.traces(), remarks))
     }
 
@@ -73,12 +71,13 @@ impl Compiler {
         Ok(Sites::gather(func, self.workspace.back_end.traces()))
     }
 
-    /// Optimises `func` in place, and says what became of each vector loop. `None` if the target does not widen.
+    /// Optimises `func` in place, and says what became of each innermost loop. `None` if the target neither
+    /// widens nor vectorises.
     pub fn remarks(&mut self, func: &mut Function) -> Option<&[Remark]> {
         for pass in OPTIMISATIONS {
             pass.run(&mut self.workspace, func).expect("an optimisation cannot fail");
         }
-        self.workspace.widener.as_ref().map(|widener| &widener.remarks[..])
+        self.workspace.changes_loops().then_some(&self.workspace.remarks)
     }
 }
 

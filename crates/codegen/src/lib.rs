@@ -23,9 +23,11 @@ mod machine;
 mod opt;
 mod pipeline;
 mod regalloc;
+mod remark;
 mod shuffle;
 mod sites;
 mod target;
+mod vectorise;
 mod widen;
 
 pub use compiler::Compiler;
@@ -34,10 +36,10 @@ use ir::analysis::cfg;
 pub use lanes::{LaneOptions, Scalarizer};
 pub use link::{CodeSpace, IncrementalLinker, Stub};
 pub use link::{CompiledFunction, FrameRow, Handler, Image, SAVED_CONTEXT_WORDS, SavedRegisters, link};
+pub use remark::Remark;
 pub use shuffle::explain_shuffle;
 pub use sites::Sites;
 pub use target::{Arch, Guarantees, RelaxedChoices, Target};
-pub use widen::Remark;
 
 /// A hash of this crate's sources: code compiled under another must not be run.
 pub const SOURCE_HASH: &str = env!("SOURCE_HASH");

@@ -12,8 +12,9 @@ use crate::opt::invariants::Invariants;
 use crate::opt::shuffles::Shuffles;
 use crate::opt::value_numbering::ValueNumbering;
 use crate::opt::{Cleaner, bitmasks, merge_blocks, optional_operations, redundant_loads, selects};
+use crate::vectorise::Vectoriser;
 use crate::widen::Widener;
-use crate::{CompiledFunction, Error, Scalarizer, Target};
+use crate::{CompiledFunction, Error, Remark, Scalarizer, Target};
 
 pub(crate) const PASSES: &[Pass] = &[
     pass("scalarize", |w, func| w.scalarizer.run_for(func, w.target)),
@@ -33,6 +34,7 @@ pub(crate) const PASSES: &[Pass] = &[
     pass("value-numbering", Workspace::number_values),
     pass("invariants", |w, func| w.invariants.hoist(func)),
     pass("widen", Workspace::widen),
+    pass("vectorise", Workspace::vectorise),
     fallible("legalise", Workspace::legalise),
     fallible("heap", Workspace::lower_heap),
     pass("prepare", |w, func| (w.target.info().prepare)(func)),
@@ -61,8 +63,9 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("arrange", "value-numbering", "it looks for loops"),
     ("arrange", "invariants", "hoisting needs loops and frequencies"),
     ("arrange", "widen", "widening needs loops"),
-    ("widen", "legalise", "a wide loop's test computes in i64"),
-    ("widen", "heap", "a wide loop accesses the heap by index"),
+    ("widen", "vectorise", "a function with a wide vector is not widened"),
+    ("vectorise", "legalise", "a guard computes in i64"),
+    ("vectorise", "heap", "vector code accesses the heap by index"),
     ("legalise", "heap", "the two halves of an i64 share a bounds check"),
     ("heap", "prepare", "only accesses through one pointer can be paired"),
     ("prepare", "select", "it arranges the IR for selection"),
@@ -75,8 +78,8 @@ const _: () = if let Some(reason) = broken_constraint(PASSES, ORDER) {
     panic!("{}", reason);
 };
 
-/// The passes that only improve the IR, up to and including widening.
-pub(crate) const OPTIMISATIONS: &[Pass] = PASSES.split_at(position(PASSES, "widen") + 1).0;
+/// The passes that only improve the IR, up to and including vectorising.
+pub(crate) const OPTIMISATIONS: &[Pass] = PASSES.split_at(position(PASSES, "vectorise") + 1).0;
 
 pub(crate) struct Pass {
     pub name: &'static str,
@@ -148,7 +151,10 @@ pub(crate) struct Workspace {
     arrange: Arrange,
     shuffles: Shuffles,
     invariants: Invariants,
-    pub widener: Option<Widener>,
+    widener: Option<Widener>,
+    vectoriser: Option<Vectoriser>,
+    /// What has become of the loops of the function in hand.
+    pub remarks: Vec<Remark>,
     legaliser: Option<Legaliser>,
     heap: HeapLowering,
     pub back_end: Box<dyn BackEnd>,
@@ -168,6 +174,8 @@ impl Workspace {
             shuffles: Shuffles::default(),
             invariants: Invariants::default(),
             widener: Widener::new(target),
+            vectoriser: Vectoriser::new(target),
+            remarks: Vec::new(),
             legaliser: target.arch().info().expand.map(|expand| Legaliser::new(target, expand)),
             heap: HeapLowering::new(target),
             back_end: (target.arch().info().back_end)(target),
@@ -206,9 +214,25 @@ impl Workspace {
         }
     }
 
+    pub fn changes_loops(&self) -> bool {
+        self.widener.is_some() || self.vectoriser.is_some()
+    }
+
+    fn vectorise(&mut self, func: &mut Function) {
+        let Some(vectoriser) = &mut self.vectoriser else { return };
+        if vectoriser.run(func, &mut self.remarks) {
+            self.cleaner.simplify_branches(func);
+            self.cleaner.prune_values(func);
+            merge_blocks::merge(func);
+            self.arrange.run(func);
+        }
+    }
+
     fn widen(&mut self, func: &mut Function) {
+        self.remarks.clear();
         let Some(widener) = &mut self.widener else { return };
-        if widener.run(func) {
+        if widener.run(func, &mut self.remarks) {
+            self.cleaner.simplify_branches(func);
             self.cleaner.prune_values(func);
             merge_blocks::merge(func);
             self.arrange.run(func);

@@ -16,7 +16,7 @@ use laneway_fuzz_runner::{TARGETS, compiled, engine, is_runnable};
 pub use self::interpreted::translate;
 use self::runner::Runner;
 pub use self::v8::V8;
-use crate::{Case, is_dense, smith};
+use crate::{Case, Generator, smith};
 
 /// The engine whose outcome is the expected one.
 pub enum Oracle {
@@ -84,7 +84,10 @@ impl Subject {
     /// `None` if the outcome cannot be compared.
     pub fn run(&self, case: &Case, oracle: &Oracle) -> Result<Option<Outcome>> {
         match &self.way {
-            _ if self.name.contains("+deterministic") && !is_dense(case.seed) && smith::converts_floats(&case.wasm) => {
+            _ if self.name.contains("+deterministic")
+                && Generator::of(case.seed) == Generator::Smith
+                && smith::converts_floats(&case.wasm) =>
+            {
                 Ok(None)
             }
             Way::Compiled(engine) => {

@@ -245,6 +245,11 @@ impl Builder {
         }
     }
 
+    /// Says that the block which has just been entered hardly ever runs.
+    pub fn mark_rare(&mut self) {
+        self.append(Inst::new(Op::Rarely, Shape::I32, &[], 0));
+    }
+
     /// Gives `index`, or traps unless it is below `length`. Both have the type of a pointer.
     pub fn check_index(&mut self, index: Value, length: Value, code: TrapCode) -> Value {
         match [index, length].map(|value| self.func.constant(value)) {
@@ -358,7 +363,8 @@ impl Builder {
         let key = (a << 32 | b, (c << 16 | (inst.op as u64) << 8 | inst.shape.pack()) ^ inst.imm.rotate_left(48));
         // A library's hash would depend on the host's word size, and with it the code.
         let hash = (key.0.wrapping_mul(HASH_FACTOR).wrapping_add(key.1)).wrapping_mul(HASH_FACTOR);
-        let slot = (hash >> 38) as usize % RECENT_SLOTS;
+        // Only a product's top bits depend on all of its factors'.
+        let slot = (hash >> (u64::BITS - RECENT_SLOTS.ilog2())) as usize;
         let known = self.recent[slot];
         if known.index() < self.func.value_count()
             && *self.func.inst(known) == inst

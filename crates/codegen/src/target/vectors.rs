@@ -8,6 +8,10 @@ use crate::ir::Width;
 pub(crate) struct VectorUnit {
     /// The feature that brings vector instructions.
     pub feature: u64,
+    /// The features without which scalar code is not worth vectorising.
+    pub for_vectorising: u64,
+    /// Whether vector instructions treat subnormal floats as scalar ones do.
+    pub has_exact_floats: bool,
     /// The widest vectors that registers hold, and the widest that loops are widened to.
     pub widths: fn(Target) -> (Width, Width),
     /// The option that keeps loops at 128 bits, if there are wider vectors.
@@ -38,6 +42,10 @@ impl Target {
     /// Whether code may compute with vectors. Otherwise they are replaced by their lanes.
     pub(crate) fn has_simd(self) -> bool {
         self.allows_simd && self.features & self.vector_unit().feature != 0
+    }
+
+    pub(crate) fn vectorises(self) -> bool {
+        self.has_simd() && self.vector_unit().for_vectorising & !self.features == 0
     }
 
     /// See [`VectorUnit::widths`].

@@ -1,9 +1,9 @@
 //! Widening: does several 128-bit operations as one of 256 or 512 bits.
 //!
-//! A vector loop gets a wide copy in front of it, behind one test. The copy runs only iterations that are sure to go
-//! round again and to stay in bounds; it does its loads first and its stores last, and hands over to the original
-//! before it has written anything if one of those iterations would leave. So every exit and every trap happens in the
-//! original loop, and nothing after the loop needs to change.
+//! A vector loop gets a wide copy in front of it, behind one test. The copy runs only iterations that are sure to do all
+//! their work and to stay in bounds; it does its loads first and its stores last, and hands over to the original before
+//! it has written anything if one of those iterations would leave. So every trap happens in the original loop, and so
+//! does every exit but the one that ends an iteration.
 //!
 //! Each loop, and then each run of straight code, goes through four stages. A stage hands plain data to the next, and
 //! only the last changes the function.
@@ -19,43 +19,37 @@ mod analysis;
 mod emit;
 mod legality;
 mod plan;
-mod remark;
 
 use self::plan::cost::Costs;
+pub(crate) use self::plan::cost::Costs as ShuffleCosts;
 use self::plan::loops::LoopPlan;
-use self::remark::Obstacle;
-pub use self::remark::Remark;
 use crate::Target;
 use crate::cfg::{Cfg, Loop};
-use crate::ir::{Block, Builder, Function, Placement, Type, Value, Width};
+use crate::ir::{Block, Builder, Escapes, Function, Placement, Type, Value, Width};
+use crate::remark::{Obstacle, Remark};
 
 pub(crate) struct Widener {
     costs: Costs,
     builder: Builder,
-    pub remarks: Vec<Remark>,
 }
 
 impl Widener {
     /// `None` for a target that is not widened to.
     pub fn new(target: Target) -> Option<Widener> {
         let (_, width) = target.widths();
-        (width > Width::V128).then(|| Widener {
-            costs: Costs::new(target),
-            builder: Builder::new(target.pointer_type()),
-            remarks: Vec::new(),
-        })
+        (width > Width::V128)
+            .then(|| Widener { costs: Costs::new(target), builder: Builder::new(target.pointer_type()) })
     }
 
     /// Needs the blocks to have been arranged. Returns whether it has changed anything, in which case there is dead
     /// code and the blocks must be arranged again.
-    pub fn run(&mut self, func: &mut Function) -> bool {
-        self.remarks.clear();
+    pub fn run(&mut self, func: &mut Function, remarks: &mut Vec<Remark>) -> bool {
         if widest_vector(func) != Some(Width::V128) || func.context_layout().heap().is_some_and(|heap| heap.has_holes) {
             return false;
         }
         // Widening leaves the blocks and loops that were there as they are, so this goes on describing them.
         let cfg = func.cfg();
-        let widened = self.widen_loops(func, &cfg);
+        let widened = self.widen_loops(func, &cfg, remarks);
         // A widened loop is left with only the last few iterations.
         let is_remainder = |block: Block| {
             let id = cfg.blocks[block].in_loop;
@@ -67,8 +61,8 @@ impl Widener {
     }
 
     /// Gives the headers of the loops that it has widened, in order.
-    fn widen_loops(&mut self, func: &mut Function, cfg: &Cfg) -> Vec<Block> {
-        let (mut widened, mut placements) = (Vec::new(), Vec::new());
+    fn widen_loops(&mut self, func: &mut Function, cfg: &Cfg, remarks: &mut Vec<Remark>) -> Vec<Block> {
+        let (mut widened, mut placements, mut escapes, mut new_exits) = (Vec::new(), Vec::new(), None, Vec::new());
         let loops = cfg.blocks.keys().filter_map(|block| cfg.loop_headed_by(block));
         for (number, id) in (1..).zip(loops).filter(|&(_, id)| cfg.loops[id].innermost) {
             let insts = cfg.loops[id].blocks().flat_map(|block| func.body(block));
@@ -76,14 +70,20 @@ impl Widener {
             if vector_operations == 0 {
                 continue;
             }
-            let plan = self.plan_loop(func, cfg, id);
-            if let Ok(plan) = &plan {
-                let blocks = self.builder.edit(func, |builder| emit::loops::add_wide_loop(builder, plan));
+            let mut plan = self.plan_loop(func, cfg, id);
+            if let Ok(plan) = &mut plan {
+                // This is done before any edit, while the function's blocks are those of `cfg`.
+                let (escapes, site) = (escapes.get_or_insert_with(|| Escapes::find(func, cfg)), &mut plan.site);
+                let exit = site.ending.as_ref().and_then(|ending| ending.exit(func, cfg, id, escapes));
+                site.ending.take_if(|_| exit.is_none());
+                site.entries.extend(new_exits.iter().filter(|&&edge| func.edge_target(edge) == site.header));
+                let (blocks, exit) = self.builder.edit(func, |builder| emit::loops::add_wide_loop(builder, plan, exit));
+                new_exits.extend(exit);
                 placements.extend(blocks.into_iter().map(|block| (block, Placement::Before(plan.site.header))));
                 widened.push(plan.site.header);
             }
             let (origin, outcome) = (func.origin(cfg.latch(func, id)), plan.map(|plan| plan.summary()));
-            self.remarks.push(Remark { number, origin, vector_operations, outcome });
+            remarks.push(Remark { number, origin, vector_operations, outcome });
         }
         func.place_blocks(&placements);
         widened

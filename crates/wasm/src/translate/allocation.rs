@@ -44,7 +44,7 @@ impl Translator<'_> {
         self.builder.jump(done, &[top]);
 
         self.builder.switch_to(slow);
-        self.mark_rare();
+        self.builder.mark_rare();
         let arguments = [self.class(ty), length.unwrap_or(zero)];
         let object = self.builtin(Builtin::Allocate, &arguments)[0];
         self.builder.jump(done, &[object]);

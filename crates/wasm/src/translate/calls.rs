@@ -25,7 +25,9 @@ impl Translator<'_> {
         match function.checked_sub(module.info.imported_functions()) {
             Some(index) => {
                 let restores_context = module.tail_calls_leave && module.makes_tail_call[index as usize];
-                self.emit_call(direct, Callee { index, restores_context, is_typed: false }, None, ty);
+                let callee = Callee { index, restores_context, is_typed: false };
+                let call = |this: &mut Self| this.emit_call(direct, callee, None, ty);
+                if direct == Op::Call { self.inline_or(index, call) } else { call(self) }
             }
             None => {
                 let record = self.function_record(function);

@@ -203,7 +203,7 @@ impl<'a> Translator<'a> {
         }
         self.builder.switch_to(then_block);
         if self.branch_hint() == Some(false) {
-            self.mark_rare();
+            self.builder.mark_rare();
         }
     }
 
@@ -226,7 +226,7 @@ impl<'a> Translator<'a> {
             self.builder.switch_to(frame.else_block);
             self.fuel = Fuel::settled(frame.else_fuel);
             if frame.is_else_rare {
-                self.mark_rare();
+                self.builder.mark_rare();
             }
         }
     }
@@ -269,12 +269,12 @@ impl<'a> Translator<'a> {
         self.builder.branch(condition, taken, next);
         self.builder.switch_to(taken);
         if !is_likely {
-            self.mark_rare();
+            self.builder.mark_rare();
         }
         self.jump(self.frame_at(depth), self.here());
         self.builder.switch_to(next);
         if is_likely {
-            self.mark_rare();
+            self.builder.mark_rare();
         }
     }
 

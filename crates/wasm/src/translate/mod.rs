@@ -24,6 +24,7 @@ mod control;
 mod deterministic;
 mod exceptions;
 mod fuel;
+mod inlining;
 mod locals;
 mod lone;
 mod memory;
@@ -42,7 +43,7 @@ use crate::{ValType, ValidModule};
 use control::ControlFrame;
 use fuel::Fuel;
 use laneway_codegen::Guarantees;
-use laneway_codegen::ir::{Block, Builder, Function, Inst, IntCond, Op, Shape, Type, Value};
+use laneway_codegen::ir::{Block, Builder, Function, IntCond, Op, Shape, Type, Value};
 use locals::Locals;
 use smallvec::SmallVec;
 use visitor::Visitor;
@@ -81,6 +82,7 @@ pub struct Translator<'a> {
     pointer: Shape,
     guarantees: Guarantees,
     fuel: Fuel,
+    inlining: inlining::Inlining<'a>,
     builder: Builder,
     locals: Locals,
     uses_cells: bool,
@@ -114,6 +116,7 @@ impl<'a> Translator<'a> {
             pointer: Shape::of(layout.pointer_type()),
             guarantees: Guarantees::default(),
             fuel: Fuel::settled(Value::NONE),
+            inlining: Default::default(),
             builder,
             locals: Locals::default(),
             uses_cells: false,
@@ -174,6 +177,7 @@ impl<'a> Translator<'a> {
             self.store_initial_values();
         }
 
+        self.inlining.begin(info.bodies[body].len());
         self.begin_body(ty.results());
         self.load_fuel();
         self.check_fuel();
@@ -265,11 +269,6 @@ impl<'a> Translator<'a> {
         let next = self.builder.create_block();
         self.builder.branch(condition, target, next);
         self.builder.switch_to(next);
-    }
-
-    /// Says that the block which has just been entered hardly ever runs.
-    fn mark_rare(&mut self) {
-        self.builder.append(Inst::new(Op::Rarely, Shape::I32, &[], 0));
     }
 
     /// The low half of an `i64`, or an `i32` as it is.

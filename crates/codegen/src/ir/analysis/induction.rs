@@ -36,7 +36,7 @@ impl Linear {
     }
 
     /// `is_addition` says whether to take the `or` of a value and a constant for their sum.
-    fn assuming(func: &Function, value: Value, is_addition: impl Fn(Value, i32) -> bool) -> Linear {
+    pub fn assuming(func: &Function, value: Value, is_addition: impl Fn(Value, i32) -> bool) -> Linear {
         let is_long = func.ty(value) == Type::I64;
         let whole =
             || Linear { is_long, terms: smallvec![(value, 1)], constant: 0, assumed_additions: SmallVec::new() };

@@ -167,6 +167,12 @@ impl Function {
         }
     }
 
+    /// Takes all but the first `count` blocks out of the layout. No edge of those may lead to the others.
+    pub(crate) fn truncate_layout(&mut self, count: usize) {
+        self.analyses.outdate(Change::ControlFlow);
+        self.layout.truncate(count);
+    }
+
     /// Walks the layout, and joins each block to the one before it if `joins` says so of the two. The earlier then ends
     /// as the later did, so it must be the only way there. The later must have no parameters.
     pub fn merge_blocks(&mut self, mut joins: impl FnMut(&Function, Block, Block) -> bool) {

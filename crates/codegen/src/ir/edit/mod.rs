@@ -12,6 +12,7 @@
 
 mod blocks;
 mod cursor;
+mod exits;
 mod folding;
 mod region;
 mod values;
@@ -19,4 +20,5 @@ mod values;
 pub use self::blocks::Placement;
 pub(crate) use self::blocks::Renumbering;
 pub use self::cursor::{Cursor, Host};
+pub(crate) use self::exits::{Escapes, Exit};
 pub use self::region::RegionCopy;

@@ -75,7 +75,7 @@ impl Builder {
             Op::And if right.op == Op::Not => Some(self.binary(Op::AndNot, shape, a, right.args[0])),
             Op::And if left.op == Op::Not => Some(self.binary(Op::AndNot, shape, b, left.args[0])),
             Op::Add | Op::Or if shape == Shape::I64 => self.fold_wide_product(inst),
-            Op::Add if shape.is_vector() => self.fold_pair_sum(inst),
+            Op::Add if shape.is_vector() => self.fold_pair_sum(inst).or_else(|| self.fold_sum_of_halves(inst)),
             Op::Sub if shape.is_vector() => self.fold_average(inst),
             _ => None,
         }

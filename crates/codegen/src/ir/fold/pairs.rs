@@ -23,6 +23,29 @@ impl Builder {
         Some(self.binary(Op::Dot, shape, source, weights))
     }
 
+    /// A sum that takes in both halves of a vector, sign-extended from 16 bits. They can be made neighbours instead.
+    pub(super) fn fold_sum_of_halves(&mut self, add: &Inst) -> Option<Value> {
+        let (func, shape) = (&self.func, Some(add.shape).filter(|&shape| shape == Shape::I32X4)?);
+        let half = |value: Value| {
+            let inst = func.inst(value);
+            let is_half = matches!(inst.op, Op::SExtend | Op::SExtendHigh) && inst.source() == Shape::I16X8;
+            is_half.then_some((inst.args[0], inst.op))
+        };
+        let in_any_order = |[a, b, _]: [Value; 3]| [(a, b), (b, a)];
+        let (source, rest) = in_any_order(add.args).into_iter().find_map(|(first, others)| {
+            let (source, op) = half(first)?;
+            let is_other_half = |value: Value| half(value).is_some_and(|other| other.0 == source && other.1 != op);
+            if is_other_half(others) {
+                return Some((source, None));
+            }
+            let terms = in_any_order(func.as_op(others, Op::Add, shape)?.args);
+            terms.into_iter().find(|&(term, _)| is_other_half(term)).map(|(_, rest)| (source, Some(rest)))
+        })?;
+        let interleaved = self.shuffle(source, source, &[0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15]);
+        let sums = self.unary(Op::SAddPairs, shape, interleaved);
+        Some(rest.map_or(sums, |rest| self.binary(Op::Add, shape, rest, sums)))
+    }
+
     /// The even plus the odd lanes of the products of all the lanes of two vectors.
     fn unzipped_products(&self, add: &Inst) -> Option<(Narrow, Weights)> {
         let (func, shape) = (&self.func, add.shape);

@@ -36,6 +36,7 @@ pub(crate) static INFO: ArchInfo = ArchInfo {
         fused_multiply_add: Feature::Neon.bit() | Feature::Vfp4.bit(),
         // No move to one lane clears the others.
         prefers_splat_to_insert: true,
+        has_exact_floats: false,
         ..super::neon::vector_unit(Feature::Neon.bit())
     },
     pointer: Type::I32,

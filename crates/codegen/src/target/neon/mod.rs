@@ -25,6 +25,8 @@ use crate::ir::Width;
 pub(super) const fn vector_unit(feature: u64) -> VectorUnit {
     VectorUnit {
         feature,
+        for_vectorising: feature,
+        has_exact_floats: true,
         widths: |_| (Width::V128, Width::V128),
         no_widening: 0,
         permuted_lanes: |_| [1, 1],

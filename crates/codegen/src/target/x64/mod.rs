@@ -35,6 +35,8 @@ pub(crate) static INFO: ArchInfo = ArchInfo {
     options: features::OPTIONS,
     vector_unit: VectorUnit {
         feature: features::Feature::Sse2.bit(),
+        for_vectorising: features::Feature::Sse42.bit(),
+        has_exact_floats: true,
         widths: |target| (features::register_width(target), features::preferred_width(target)),
         no_widening: features::Feature::Prefer128.bit(),
         permuted_lanes: features::permuted_lanes,

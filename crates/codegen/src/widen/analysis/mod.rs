@@ -7,7 +7,7 @@
 //! |---|---|
 //! | The instructions: a loop's in one run, or those that lead to neighbouring stores | [`path`], [`runs`] |
 //! | Who uses what, and what cannot be moved | [`dataflow`], [`hazard`] |
-//! | What a loop carries, and how it ends | [`recurrences`], [`accumulators`], [`exits`], [`countdown`] |
+//! | What a loop carries, and how it ends | [`recurrences`], [`accumulators`], [`exits`], [`ending`], [`countdown`] |
 //! | The accesses, by their addresses | [`streams`] |
 //! | Which values are computed alike, and where their bytes come from | [`likeness`], [`bytes`] |
 
@@ -16,6 +16,7 @@ pub mod body;
 pub mod bytes;
 pub mod countdown;
 pub mod dataflow;
+pub mod ending;
 pub mod exits;
 pub mod hazard;
 mod likeness;
@@ -27,13 +28,14 @@ pub mod streams;
 use self::body::Body;
 use self::countdown::Countdown;
 use self::dataflow::Dataflow;
+use self::ending::Ending;
 use self::exits::Exits;
 use self::path::Path;
 use self::recurrences::Recurrences;
 use self::streams::Streams;
-use super::remark::Obstacle;
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Block, Edge, Function, Inductions, Value};
+use crate::remark::Obstacle;
 
 /// Where a loop stands in its function.
 pub struct Site {
@@ -44,6 +46,7 @@ pub struct Site {
     pub latch: Value,
     /// The body is described without it, so its other parameters move up.
     pub countdown: Option<Countdown>,
+    pub ending: Option<Ending>,
 }
 
 pub struct LoopAnalysis {
@@ -68,10 +71,11 @@ pub fn of_loop(func: &Function, cfg: &Cfg, id: Loop) -> Result<LoopAnalysis, Obs
     let body = Body::new(func, flow, recurrences, streams);
     let accumulators = accumulators::rows(func, &body);
 
+    let ending = Ending::find(func, cfg, id, &body, &exits).filter(|_| countdown.is_none());
     let header = cfg.loops[id].header;
     let entries = cfg.incoming(header).iter().copied().filter(|&edge| !cfg.edges[edge].is_back_edge()).collect();
     Ok(LoopAnalysis {
-        site: Site { header, entries, latch: cfg.latch(func, id), countdown },
+        site: Site { header, entries, latch: cfg.latch(func, id), countdown, ending },
         body,
         exits,
         accumulators,

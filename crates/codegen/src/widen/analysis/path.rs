@@ -3,7 +3,7 @@
 use super::dataflow::{MAX_LENGTH, Param};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Edge, Function, Op, Value};
-use crate::widen::remark::Obstacle;
+use crate::remark::Obstacle;
 
 /// A bool on which a loop may end.
 #[derive(Clone, Copy)]

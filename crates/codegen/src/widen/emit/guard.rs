@@ -44,9 +44,11 @@ impl<'a> GuardEmitter<'a> {
         GuardEmitter { builder, plan, first: entry.collect(), margins: Vec::new() }
     }
 
-    /// How many rounds are sure to go round again in all their iterations, as an `i64`. Not positive if none is.
+    /// How many rounds are sure to do all their work, as an `i64`. Not positive if none is.
     pub fn rounds(&mut self) -> Value {
-        let mut all: Vec<Value> = self.plan.guard.counts.iter().map(|count| self.rounds_within(count)).collect();
+        let (counts, ends) = (&self.plan.guard.counts, self.plan.site.ending.is_some());
+        let within = |(position, count)| self.rounds_within(count, ends && position == counts.len() - 1);
+        let mut all: Vec<Value> = counts.iter().enumerate().map(within).collect();
         if let Some(Countdown { position, step }) = self.plan.site.countdown {
             let left = self.first[&self.builder.func().params(self.plan.site.header)[position]];
             // To round it up saves a division, and leaves more to the narrow loop only when little is left.
@@ -119,7 +121,8 @@ impl<'a> GuardEmitter<'a> {
         if self.shape_of(value) == Shape::I64 { value } else { self.builder.convert(op, Shape::I64, Shape::I32, value) }
     }
 
-    fn rounds_within(&mut self, count: &Count) -> Value {
+    /// With `is_last`, the iteration that `count` ends is among them.
+    fn rounds_within(&mut self, count: &Count, is_last: bool) -> Value {
         let (low, high) = (self.at_first(count.low), self.at_first(count.high));
         let per_round = count.step as u32 * u32::from(self.plan.wide.unroll);
         // Each whole step in this is an iteration that goes round again.
@@ -140,6 +143,7 @@ impl<'a> GuardEmitter<'a> {
             let is_strict = matches!(count.cond, IntCond::ULt | IntCond::SLt);
             self.long_imm(Op::Add, distance, count.step - i32::from(is_strict))
         };
+        let room = self.long_imm(Op::Add, room, if is_last { count.step } else { 0 });
         if per_round.is_power_of_two() {
             self.long_imm(Op::SShr, room, per_round.ilog2())
         } else {

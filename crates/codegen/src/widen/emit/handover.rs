@@ -1,6 +1,7 @@
 //! The wide loop's parameters from the narrow loop's, and the narrow loop's from the wide loop's.
 
 use crate::ir::{Builder, Lane, Op, Shape, Value};
+use crate::widen::analysis::ending::Ending;
 use crate::widen::plan::carry::Holds;
 use crate::widen::plan::draft::{parts_in, widened};
 use crate::widen::plan::loops::WideLoop;
@@ -60,6 +61,26 @@ pub fn narrow_values(
         }
     }
     values
+}
+
+/// What a value of the narrow loop was in the iteration after which its parameters would be `resumed`.
+pub fn last_value(builder: &mut Builder, ending: &Ending, resumed: &[Value], value: Value) -> Value {
+    if !ending.is_own(value) {
+        return value;
+    }
+    let mut inst = *builder.func().inst(value);
+    match ending.known.iter().find(|known| known.0 == value) {
+        Some(&(_, position, 0)) => resumed[position],
+        Some(&(_, position, step)) => {
+            builder.binary_imm(Op::Sub, Shape::of(builder.func().ty(value)), resumed[position], step as u64)
+        }
+        None => {
+            for position in 0..inst.operands().len() {
+                inst.args[position] = last_value(builder, ending, resumed, inst.args[position]);
+            }
+            builder.push(inst)
+        }
+    }
 }
 
 /// An integer after `rounds`, an `i32`, that have each added `per_round`.

@@ -1,20 +1,20 @@
 //! Puts a planned wide loop in front of the narrow one.
 //!
 //! ```text
-//! count -> check -> setup -> wide loop -> leave -> narrow loop
-//!   '--------'-----------------------------------^
+//! count -> check -> setup -> wide loop -> leave -> exit
+//!   '--------'------------------------------'----> narrow loop
 //! ```
 
 use super::guard::GuardEmitter;
 use super::{handover, values};
 use crate::entity::Table;
-use crate::ir::{Block, Builder, IntCond, Op, Shape, Type, Value};
+use crate::ir::{Block, Builder, Edge, Exit, IntCond, Op, Shape, Type, Value};
 use crate::widen::analysis::countdown::Countdown;
 use crate::widen::plan::draft::{Node, Pointer};
 use crate::widen::plan::loops::{LoopPlan, WideLoop};
 
-/// Gives the new blocks, in order. They stand last in the layout.
-pub fn add_wide_loop(builder: &mut Builder, plan: &LoopPlan) -> Vec<Block> {
+/// `exit` is that of the loop's ending. Gives the new blocks, which stand last in the layout, and the new edge that leaves.
+pub fn add_wide_loop(builder: &mut Builder, plan: &LoopPlan, exit: Option<Exit>) -> (Vec<Block>, Option<Edge>) {
     let LoopPlan { site, guard, wide } = plan;
     let old_blocks = builder.func().layout().len();
     let values = values::define(builder.func_mut(), &wide.draft);
@@ -22,7 +22,12 @@ pub fn add_wide_loop(builder: &mut Builder, plan: &LoopPlan) -> Vec<Block> {
 
     let narrow_params = builder.func().params(site.header).to_vec();
     let count = builder.create_block();
-    let mut entry = add_params_like(builder, count, &narrow_params);
+    // With one way in, its constants can fold.
+    let mut entry = builder.func().edge_args(site.entries[0]).to_vec();
+    match site.entries[..] {
+        [only] => builder.func_mut().set_edge_args(only, &[]),
+        _ => entry = add_params_like(builder, count, &narrow_params),
+    }
     site.entries.iter().for_each(|&edge| builder.func_mut().redirect(edge, count));
     builder.switch_to(count);
     let mut emitter = GuardEmitter::new(builder, plan, narrow_params.into_iter().zip(entry.iter().copied()));
@@ -42,14 +47,29 @@ pub fn add_wide_loop(builder: &mut Builder, plan: &LoopPlan) -> Vec<Block> {
     builder.switch_to(leave);
     let state = add_params_like(builder, leave, &state);
     let (rounds_left, carried) = (state[0], &state[1..]);
-    let rounds_run = builder.binary(Op::Sub, Shape::I32, rounds, rounds_left);
+    let rounds_run =
+        if wide.early_exits.is_empty() { rounds } else { builder.binary(Op::Sub, Shape::I32, rounds, rounds_left) };
     let mut resumed = handover::narrow_values(builder, wide, &entry, rounds_run, carried);
     if let Some((Countdown { position, step }, start)) = countdown {
         resumed
             .insert(position, handover::stepped(builder, start, rounds_run, -(step as i64) * i64::from(wide.unroll)));
     }
-    builder.jump(site.header, &resumed);
-    builder.func().layout()[old_blocks..].to_vec()
+    let leaving = match site.ending.as_ref().zip(exit) {
+        Some((ending, exit)) => {
+            let condition = handover::last_value(builder, ending, &resumed, ending.condition);
+            go_on_if(builder, condition, ending.leaves_if, site.header, &resumed);
+            let args = exit.args(builder.func());
+            let args: Vec<Value> =
+                args.into_iter().map(|arg| handover::last_value(builder, ending, &resumed, arg)).collect();
+            let target = exit.open(builder.func_mut());
+            Some(builder.jump(target, &args))
+        }
+        None => {
+            builder.jump(site.header, &resumed);
+            None
+        }
+    };
+    (builder.func().layout()[old_blocks..].to_vec(), leaving)
 }
 
 fn add_params_like(builder: &mut Builder, block: Block, models: &[Value]) -> Vec<Value> {

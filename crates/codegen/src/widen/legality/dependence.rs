@@ -1,7 +1,7 @@
 //! The distances at which a loop's streams conflict, when several iterations do all their loads first.
 
+use crate::remark::Obstacle;
 use crate::widen::analysis::streams::Streams;
-use crate::widen::remark::Obstacle;
 
 const MAX_OVERLAP_TESTS: usize = 24;
 

@@ -1,6 +1,6 @@
 //! Stage 2, legality: says whether a body's accesses may be reordered, and what must be tested first.
 //!
-//! If a loop is legal and its tests pass, then several iterations that stay in bounds and go round again may do all
+//! If a loop is legal and its tests pass, then several iterations that stay in bounds and do all their work may do all
 //! their loads first, and then each stream's stores. Every plan may rely on that, and no price can change it.
 
 pub mod dependence;
@@ -14,8 +14,8 @@ use super::analysis::dataflow::Param;
 use super::analysis::hazard::Hazard;
 use super::analysis::recurrences::Recurrence;
 use super::analysis::streams::Access;
-use super::remark::Obstacle;
 use crate::ir::{Function, Induction, Value};
+use crate::remark::Obstacle;
 
 /// What the analysis took for granted. If it holds in the first iteration, it holds in all.
 pub enum Assumption {

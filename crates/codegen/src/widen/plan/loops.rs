@@ -10,12 +10,12 @@ use super::round::{Item, Items, Round};
 use super::stores::{self, PendingStore};
 use super::strategy::{Order, Strategy};
 use crate::ir::{Function, Lane, Value};
+use crate::remark::{Obstacle, Summary};
 use crate::widen::analysis::exits::Count;
 use crate::widen::analysis::recurrences::Recurrence;
 use crate::widen::analysis::{LoopAnalysis, Site};
 use crate::widen::legality::dependence::OverlapTest;
 use crate::widen::legality::{Assumption, Legality};
-use crate::widen::remark::{Obstacle, Summary};
 
 /// A wide loop must cost no more than this many hundredths of the narrow one.
 const WORTHWHILE: u32 = 80;
@@ -56,8 +56,7 @@ impl LoopPlan {
         Summary {
             bits: 8 * self.wide.draft.widest,
             unroll,
-            // The last iteration is always narrow.
-            least_trips: self.guard.least_rounds as usize * unroll + 1,
+            least_trips: self.guard.least_rounds as usize * unroll + usize::from(self.site.ending.is_none()),
             overlap_tests: self.guard.overlap_tests.len(),
         }
     }

@@ -36,6 +36,12 @@ impl Selector<'_> {
                 Some(low) => self.part(64, low.args[0], 1),
                 None => self.high_half(size, a),
             },
+            // Any instruction clears the rest of its register.
+            _ if self.is_zero(b) => {
+                let operands = [Operand::write(self.new_vreg(vector_class(size))), Operand::read(self.get(a))];
+                self.emit(Inst::Line { opcode: Movaps, size: size / 2, imm: 0, address: None }, Kind::Plain, &operands);
+                operands[0].vreg
+            }
             _ => match self.sole(b, Op::Concat) {
                 // Each of these can read memory.
                 Some(high) => {

@@ -1,9 +1,9 @@
-//! What became of a vector loop, in words for the author of the kernel.
+//! What became of a loop, in words for the author of the kernel.
 
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Obstacle {
+pub(crate) enum Obstacle {
     Call,
     Branches,
     MayTrap,
@@ -16,6 +16,12 @@ pub(super) enum Obstacle {
     TooManyPointers,
     Serial,
     NoGain,
+    Switch,
+    Search,
+    IrregularStep,
+    Operation,
+    SharedStore,
+    Short,
 }
 
 impl Obstacle {
@@ -47,12 +53,20 @@ impl Obstacle {
             Obstacle::NoGain => {
                 "moving data between lanes would cost what widening saves; work on whole vectors at adjacent addresses"
             }
+            Obstacle::Switch => "it has a switch inside; use ifs or selects, or test before the loop",
+            Obstacle::Search => "the data decides when it ends; find the end first",
+            Obstacle::IrregularStep => {
+                "an address does not move by a constant of at most 32 bytes; look up or gather in a loop of its own"
+            }
+            Obstacle::Operation => "one of its operations has no vector form on this target",
+            Obstacle::SharedStore => "it stores only some elements, and another thread may write the others",
+            Obstacle::Short => "it runs too few iterations",
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Summary {
+pub(crate) struct Summary {
     pub bits: usize,
     pub unroll: usize,
     /// The fewest iterations for which the wide loop runs.
@@ -60,26 +74,40 @@ pub(super) struct Summary {
     pub overlap_tests: usize,
 }
 
-/// What was done with an innermost loop that has vector operations.
+/// What was done with an innermost loop.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     /// Among all the function's loops, from 1.
-    pub(super) number: usize,
+    pub(crate) number: usize,
     /// That of the branch that goes round again, which a wide copy shares.
     pub(crate) origin: Option<u32>,
-    pub(super) vector_operations: usize,
-    pub(super) outcome: Result<Summary, Obstacle>,
+    /// A loop with none is vectorised, and any other widened.
+    pub(crate) vector_operations: usize,
+    pub(crate) outcome: Result<Summary, Obstacle>,
+}
+
+impl Remark {
+    pub(crate) fn is_done(&self) -> bool {
+        self.outcome.is_ok()
+    }
 }
 
 impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = if self.vector_operations == 1 { "" } else { "s" };
-        write!(f, "loop {} ({} vector operation{plural}): ", self.number, self.vector_operations)?;
+        match self.vector_operations {
+            0 => write!(f, "loop {} (scalar): ", self.number),
+            1 => write!(f, "loop {} (1 vector operation): ", self.number),
+            count => write!(f, "loop {} ({count} vector operations): ", self.number),
+        }?;
+        let done = if self.vector_operations == 0 { "vectorised" } else { "widened" };
         let Summary { bits, unroll, least_trips, overlap_tests } = match self.outcome {
             Ok(summary) => summary,
-            Err(obstacle) => return write!(f, "not widened: {}", obstacle.explanation()),
+            Err(obstacle) => return write!(f, "not {done}: {}", obstacle.explanation()),
         };
-        write!(f, "widened to {bits} bits")?;
+        match bits {
+            0 => f.write_str("skipped, since it only counts"),
+            _ => write!(f, "{done} to {bits} bits"),
+        }?;
         if unroll > 1 {
             write!(f, ", {unroll} iterations at once")?;
         }

@@ -1,0 +1,65 @@
+//! Vectorising: does like scalar operations as one vector operation.
+//!
+//! A loop, or a run of straight code, gets a vector version behind a guard. The guard proves that no access is out of
+//! bounds and that none depends on a store which is put off; so the vector version does all its loads first and its
+//! stores last, and cannot trap. All that the guard turns away runs in the original.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | [`body`] | Copies the code into one block without branches, and says what is known of each value and access |
+//! | [`pack`] | Makes the vector code. It is run on a draft for its [`cost`], and again on the function if that pays |
+//! | [`guard`] | The tests |
+//! | [`loops`], [`straight`] | Choose among drafts, and join the result to the function |
+
+mod body;
+mod choice;
+mod cost;
+mod guard;
+mod loops;
+mod pack;
+mod scalars;
+mod straight;
+mod tier;
+
+use self::cost::Costs;
+use crate::Target;
+use crate::ir::{Builder, Function, Type};
+use crate::remark::Remark;
+
+pub(crate) struct Vectoriser {
+    costs: Costs,
+    /// For the body in hand, for drafts, and for the function.
+    source: Builder,
+    draft: Builder,
+    out: Builder,
+}
+
+impl Vectoriser {
+    /// `None` for a target whose vector instructions are too few.
+    pub fn new(target: Target) -> Option<Vectoriser> {
+        let builder = || Builder::new(target.pointer_type());
+        target.vectorises().then(|| Vectoriser {
+            costs: Costs::new(target),
+            source: builder(),
+            draft: builder(),
+            out: builder(),
+        })
+    }
+
+    /// Needs the blocks to have been arranged. `remarks` are those of widening, and gain one for each innermost scalar
+    /// loop. Returns whether it has changed anything, in which case there are dead code and unreachable blocks.
+    pub fn run(&mut self, func: &mut Function, remarks: &mut Vec<Remark>) -> bool {
+        if func.context_layout().heap().is_none_or(|heap| heap.has_holes || heap.index != Type::I32) {
+            return false;
+        }
+        // The blocks and loops that were there stay as they are, so this goes on describing them.
+        let cfg = func.cfg();
+        let blocks = func.block_count();
+        let vectorised = self.vectorise_loops(func, &cfg, remarks);
+        // Such a loop is left with only the last few iterations.
+        let is_remainder = |&block: &_| vectorised.contains(&cfg.blocks[block].in_loop);
+        let is_rare = |&block: &_| cfg.blocks[block].cold || cfg.blocks[block].is_rare;
+        self.vectorise_runs(func, cfg.blocks.keys().filter(|block| !is_rare(block) && !is_remainder(block)));
+        func.block_count() != blocks
+    }
+}

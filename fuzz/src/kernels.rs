@@ -1,0 +1,426 @@
+//! Modules with one scalar loop, or one run of straight code, that may be vectorised. Each export calls it with other
+//! pointers and another count: apart, overlapping, and at either end of the memory.
+
+use std::fmt::Write;
+
+use arbitrary::Unstructured;
+use wasm_encoder::{ConstExpr, DataSection, Section};
+
+use crate::dense::{DATA, DATA_BYTES};
+
+const POINTERS: usize = 3;
+const MEMORY_BYTES: i32 = 65536;
+const CALLERS: i32 = 8;
+/// Each caller has this much of the memory to itself, and a third of that for each pointer.
+const AREA: i32 = 3 * DATA_BYTES as i32;
+const MAX_COPIES: usize = 16;
+const CONSTANTS: [i32; 16] = [0, 1, -1, 2, 3, 7, 16, 127, 128, 255, -128, 256, 20091, 35468, 0x7fff, i32::MIN];
+const ORDERS: [&str; 10] = ["lt_s", "gt_s", "le_s", "ge_s", "lt_u", "gt_u", "le_u", "ge_u", "eq", "ne"];
+
+#[derive(Clone, Copy)]
+struct Stream {
+    /// Of an element.
+    bytes: i32,
+    /// The elements of one copy of the body.
+    fields: i32,
+    descends: bool,
+}
+
+struct Writer<'a, 'b> {
+    entropy: &'a mut Unstructured<'b>,
+    streams: [Stream; POINTERS],
+    copies: usize,
+    is_loop: bool,
+    /// Addresses are a base plus a scaled `$i`, and not pointers that move.
+    is_indexed: bool,
+    /// Only operations that narrow lanes can do.
+    is_modest: bool,
+    /// The copy of the body that is being written. All but the first repeat its choices, with a rare change.
+    copy: usize,
+    choices: Vec<usize>,
+    next_choice: usize,
+    changes: fastrand::Rng,
+    rarity: usize,
+    /// Whether the copies' `$t`s have been set.
+    has_first_stage: bool,
+    /// How many functions there are to call, and whether one more is being written.
+    helpers: usize,
+    is_in_helper: bool,
+}
+
+impl Writer<'_, '_> {
+    fn below(&mut self, limit: usize) -> usize {
+        if self.copy == 0 {
+            self.choices.push(self.entropy.choose_index(limit).unwrap_or(0));
+            return self.choices[self.choices.len() - 1];
+        }
+        self.next_choice += 1;
+        let repeated = self.choices.get(self.next_choice - 1).filter(|_| self.changes.usize(..self.rarity) != 0);
+        repeated.map_or_else(|| self.changes.usize(..limit), |choice| choice % limit)
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())]
+    }
+
+    /// One of `items`, which may be another for each copy.
+    fn vary<T: Copy>(&mut self, items: &[T]) -> T {
+        items[(self.below(items.len()) + self.copy * self.below(3)) % items.len()]
+    }
+
+    fn for_each_copy(&mut self, write: impl Fn(&mut Self) -> String) -> String {
+        self.choices.clear();
+        let text = (0..self.copies).map(|copy| {
+            (self.copy, self.next_choice) = (copy, 0);
+            write(self)
+        });
+        let text = text.collect();
+        self.copy = 0;
+        text
+    }
+
+    fn step(&self, pointer: usize) -> i32 {
+        let Stream { bytes, fields, descends } = self.streams[pointer];
+        bytes * fields * self.copies as i32 * if descends { -1 } else { 1 }
+    }
+
+    /// The offset and the address of an access to an element of this copy, or one near it.
+    fn address(&mut self, pointer: usize, element: i32) -> String {
+        let Stream { bytes, fields, .. } = self.streams[pointer];
+        let row = if self.is_loop || pointer == 1 { 0 } else { self.copy as i32 / 4 * 8 };
+        let (offset, step) = ((self.copy as i32 * fields + row + element) * bytes, self.step(pointer));
+        let base = match self.is_indexed {
+            true => format!("(i32.add (local.get $p{pointer}) (i32.mul (local.get $i) (i32.const {step})))"),
+            false => format!("(local.get $p{pointer})"),
+        };
+        match self.below(16) {
+            0..8 if offset >= 0 => format!("offset={offset} {base}"),
+            15 if offset >= 0 => format!("(i32.or {base} (i32.const {offset}))"),
+            _ => format!("(i32.add {base} (i32.const {offset}))"),
+        }
+    }
+
+    /// Reads a table: one at a constant address, at either end of the memory, or one that the caller has placed.
+    fn look_up(&mut self, index: &str) -> String {
+        let (load, shift) = self.pick(&[("load8_u", 0), ("load8_s", 0), ("load16_u", 1), ("load16_s", 2), ("load", 2)]);
+        let (mask, least) = (self.pick(&[1, 31, 255]), self.pick(&[0, 0, -9]));
+        let index = format!("(i32.add (i32.and {index} (i32.const {mask})) (i32.const {least}))");
+        let base = match self.below(if self.is_in_helper { 3 } else { 6 }) {
+            0 | 1 => format!("(i32.const {})", self.pick(&[0, 1000, AREA])),
+            2 => format!("(i32.const {})", MEMORY_BYTES - ((mask + least) << shift) - self.pick(&[1, 2, 4])),
+            _ => format!("(local.get ${})", self.pick(&["fixed", "table", "table"])),
+        };
+        format!("(i32.{load} (i32.add (i32.shl {index} (i32.const {shift})) {base}))")
+    }
+
+    /// A small function that mostly computes, and so may be inlined.
+    fn helper(&mut self) -> String {
+        self.is_in_helper = true;
+        let (value, effect) =
+            (self.int(2), self.pick(&["", "(unreachable)", "(i32.store8 (i32.const 9) (local.get $i))", "(loop)"]));
+        let (rare, early) =
+            (self.pick(&[3, 63, 1023]), format!("(if {} (then (return {})))", self.test(1), self.int(1)));
+        let rare = format!("(if (i32.eqz (i32.and (local.get $i) (i32.const {rare}))) (then {effect}))");
+        (self.is_in_helper, self.helpers) = (false, self.helpers + 1);
+        let locals = "(local $x i32) (local $y i32) (local $f32 f32) (local $f64 f64)";
+        let body = format!("{} {rare} {value}", if self.below(2) == 0 { &early } else { "" });
+        format!("(func $helper{} (param $i i32) (param $u i32) (result i32) {locals} {body})\n", self.helpers - 1)
+    }
+
+    fn load(&mut self) -> String {
+        if self.is_in_helper {
+            return self.pick(&["(local.get $i)", "(local.get $u)"]).into();
+        }
+        let pointer = self.pick(&[1, 2, 1, 2, 1, 2, 0]);
+        let Stream { bytes, fields, .. } = self.streams[pointer];
+        let element = self.below(fields as usize) as i32 + self.pick(&[0, 0, 0, 0, 0, 1, -1, 5, -17]);
+        let (sign, address) = (self.pick(&['u', 's']), self.address(pointer, element));
+        match bytes {
+            4 => format!("(i32.load {address})"),
+            8 => format!("(i32.wrap_i64 (i64.rotl (i64.load {address}) (i64.const 13)))"),
+            _ => format!("(i32.load{}_{sign} {address})", 8 * bytes),
+        }
+    }
+
+    fn leaf(&mut self) -> String {
+        match self.below(16) {
+            13.. if self.is_in_helper => self.load(),
+            0..5 if self.has_first_stage => format!("(local.get $t{})", (self.copy ^ self.below(8)) % self.copies),
+            0..10 => self.load(),
+            10 | 11 => format!("(i32.const {})", self.vary(&CONSTANTS[..if self.is_modest { 10 } else { 16 }])),
+            12 => "(i32.and (local.get $u) (i32.const 63))".into(),
+            13 => format!("(i32.load8_u offset={} (local.get $fixed))", self.below(3)),
+            _ if self.is_modest => self.load(),
+            14 => self.pick(&["(local.get $i)", "(local.get $u)"]).into(),
+            _ => "(local.get $previous)".into(),
+        }
+    }
+
+    fn test(&mut self, depth: usize) -> String {
+        match self.below(if self.is_modest { 6 } else { 9 }) {
+            0..5 => format!("(i32.{} {} {})", self.pick(&ORDERS), self.int(depth), self.int(depth)),
+            5 => format!("(i32.and {} (i32.const 1))", self.leaf()),
+            6 => format!("(i64.{} {} {})", self.pick(&ORDERS), self.long(depth), self.long(depth)),
+            _ => {
+                let (ty, order) = (self.pick(&["f32", "f64"]), self.pick(&["lt", "le", "gt", "ge", "eq", "ne"]));
+                format!("({ty}.{order} {} {})", self.float(ty, depth), self.float(ty, depth))
+            }
+        }
+    }
+
+    fn int(&mut self, depth: usize) -> String {
+        let Some(depth) = depth.checked_sub(1 + self.below(4) / 3) else { return self.leaf() };
+        let (a, tee) = (self.int(depth), |value: &str| format!("(local.tee $x {value})"));
+        match self.below(if self.is_modest { 14 } else { 20 }) {
+            0 | 4 if self.helpers > 0 => format!("(call $helper{} {a} {})", self.below(self.helpers), self.leaf()),
+            1 if self.below(2) == 0 => self.look_up(&a),
+            0..4 => format!("(i32.{} {a} {})", self.vary(&["add", "sub"]), self.int(depth)),
+            4 | 5 => format!("(i32.mul {a} {})", self.leaf()),
+            6 => format!("(i32.{} {a} {})", self.pick(&["and", "or", "xor"]), self.int(depth)),
+            7 | 8 => format!(
+                "(i32.{} {a} (i32.const {}))",
+                self.pick(&["shr_s", "shr_u", "shl"]),
+                self.pick(&[1, 3, 7, 8, 15, 16])
+            ),
+            9 => {
+                let (bound, order) = (self.leaf(), self.pick(&ORDERS));
+                let arms = self.pick(&[["x", "y"], ["y", "x"]]).map(|name| format!("(local.get ${name})")).concat();
+                format!(
+                    "(block (result i32) {a} {bound} (local.set $y) (local.set $x) (select {arms} (i32.{order} (local.get $x) (local.get $y))))"
+                )
+            }
+            10 => {
+                let sign = format!("(i32.shr_s (local.get $x) (i32.const {}))", self.pick(&[31, 31, 15, 7]));
+                format!("(i32.sub (i32.xor {} {sign}) {sign})", tee(&a))
+            }
+            11 => format!("(if (result i32) {} (then {a}) (else {}))", self.test(depth), self.int(depth)),
+            12 => format!("(i32.{} {a})", self.pick(&["extend8_s", "extend16_s", "eqz"])),
+            13 => {
+                let test = format!(
+                    "(i32.{} (local.get $x) (i32.const {}))",
+                    self.pick(&ORDERS[..4]),
+                    self.pick(&[0, -1, 1, 2])
+                );
+                format!("(select {} (i32.sub (i32.const 0) (local.get $x)) {test})", tee(&a))
+            }
+            14 => format!("(i32.{} {a} (local.get $u))", self.pick(&["shl", "shr_s", "shr_u", "rotl", "rotr"])),
+            15 => format!("(i32.add {a} {})", self.test(depth)),
+            16 => format!("(i32.xor {a} (i32.wrap_i64 (i64.shr_u {} (i64.const 20))))", self.long(depth)),
+            17 => format!("(i32.xor {a} (i32.reinterpret_f32 {}))", self.number("f32", depth)),
+            _ => {
+                let (ty, sign) = (self.pick(&["f32", "f64"]), self.pick(&['s', 'u']));
+                format!(
+                    "(i32.add {a} (i32.trunc{}_{ty}_{sign} {}))",
+                    self.pick(&["_sat", "_sat", ""]),
+                    self.float(ty, depth)
+                )
+            }
+        }
+    }
+
+    fn long(&mut self, depth: usize) -> String {
+        let extended = format!("(i64.extend_i32_{} {})", self.pick(&['s', 'u']), self.int(depth));
+        let Some(depth) = depth.checked_sub(1) else { return extended };
+        match self.below(3) {
+            0 => {
+                format!("(i64.{} {extended} (i64.const {}))", self.pick(&["shl", "shr_s", "rotr"]), self.pick(&[5, 40]))
+            }
+            1 => format!("(i64.{} {extended})", self.pick(&["extend8_s", "extend16_s", "extend32_s"])),
+            _ => format!("(i64.{} {extended} {})", self.pick(&["mul", "add", "sub", "xor"]), self.long(depth)),
+        }
+    }
+
+    fn float(&mut self, ty: &'static str, depth: usize) -> String {
+        let Some(depth) = depth.checked_sub(1) else {
+            return match self.below(4) {
+                0 => format!("({ty}.const {})", self.vary(&["0.5", "-3", "255", "1e9"])),
+                1 if ty == "f32" => format!("(f32.reinterpret_i32 {})", self.load()),
+                _ => format!("({ty}.convert_i32_{} {})", self.pick(&['s', 'u']), self.leaf()),
+            };
+        };
+        match self.below(8) {
+            0 if ty == "f32" => format!("(f32.demote_f64 {})", self.float("f64", depth)),
+            0 => format!("(f64.promote_f32 {})", self.float("f32", depth)),
+            1 => format!("({ty}.{} {})", self.pick(&["neg", "abs", "sqrt", "floor", "nearest"]), self.float(ty, depth)),
+            2 => format!("({ty}.copysign {} {})", self.float(ty, depth), self.number(ty, depth)),
+            _ => {
+                let op = self.pick(&["add", "sub", "mul", "mul", "div", "min", "max"]);
+                format!("({ty}.{op} {} {})", self.float(ty, depth), self.float(ty, depth))
+            }
+        }
+    }
+
+    /// A float that is no NaN, whose bits are left open.
+    fn number(&mut self, ty: &'static str, depth: usize) -> String {
+        let float = self.float(ty, depth);
+        format!("(select (local.tee ${ty} {float}) ({ty}.const 1) ({ty}.eq (local.get ${ty}) (local.get ${ty})))")
+    }
+
+    fn store(&mut self, pointer: usize, field: i32) -> String {
+        let (address, depth) = (self.address(pointer, field), self.below(4));
+        match (self.streams[pointer].bytes, self.is_modest || self.below(2) == 0) {
+            (4, true) => format!("(i32.store {address} {})", self.int(depth)),
+            (4, false) => format!("(f32.store {address} {})", self.number("f32", depth)),
+            (8, true) => format!("(i64.store {address} {})", self.long(depth)),
+            (8, false) => format!("(f64.store {address} {})", self.number("f64", depth)),
+            (bytes, _) => format!("(i32.store{} {address} {})", 8 * bytes, self.int(depth)),
+        }
+    }
+
+    fn stores(&mut self, pointer: usize) -> String {
+        let fields = self.streams[pointer].fields;
+        let store = |field| match self.below(if self.is_loop { 12 } else { 9 }) {
+            0..8 => self.store(pointer, field),
+            8 if field > 0 => String::new(),
+            8 => self.store(pointer, field) + &self.store(pointer, field),
+            9 => format!("(if {} (then {}))", self.test(1), self.store(pointer, field)),
+            _ => format!(
+                "(if {} (then {}) (else {}))",
+                self.test(1),
+                self.store(pointer, field),
+                self.store(pointer, field)
+            ),
+        };
+        (0..fields).map(store).collect()
+    }
+
+    fn reduction(&mut self) -> String {
+        let depth = self.below(3);
+        let joined = match self.below(8) {
+            0..5 => format!("(i32.{} (local.get $sum) {})", self.pick(&["add", "add", "sub"]), self.int(depth)),
+            5 => format!("(i32.{} {} (local.get $sum))", self.pick(&["xor", "or", "and"]), self.int(depth)),
+            6 => return format!("(local.set $total (i64.add (local.get $total) {}))", self.long(depth)),
+            _ => {
+                let (term, order) = (self.int(depth), self.pick(&ORDERS[..8]));
+                format!("(select (local.tee $x {term}) (local.get $sum) (i32.{order} (local.get $x) (local.get $sum)))")
+            }
+        };
+        let set = format!("(local.set $sum {joined})");
+        if self.is_loop && self.below(4) == 3 { format!("(if {} (then {set}))", self.test(1)) } else { set }
+    }
+
+    fn body(&mut self) -> String {
+        let mut text = String::new();
+        if self.below(3) == 1 {
+            text += &self.for_each_copy(|writer| format!("(local.set $t{1} {0})", writer.int(2), writer.copy));
+            self.has_first_stage = true;
+        }
+        let count = self.pick(&[1, 1, 2, POINTERS]);
+        text + &self.for_each_copy(|writer| {
+            let statement = |number| match writer.below(12) {
+                0..6 => writer.stores(number),
+                6..9 => writer.reduction(),
+                9 => format!("(local.set ${} {})", writer.pick(&["previous", "last"]), writer.int(1)),
+                _ if !writer.is_loop => writer.reduction(),
+                10 => format!("(br_if $fail (i32.eq {} (i32.const {})))", writer.int(1), writer.pick(&[77, 200, 5000])),
+                _ => format!("(br_if ${} (i32.ge_u (local.get $i) (local.get $u)))", writer.pick(&["fail", "done"])),
+            };
+            (0..count).map(statement).collect()
+        })
+    }
+
+    /// A loop of `$n` iterations, or one for none.
+    fn counted(&mut self, body: &str) -> String {
+        let add =
+            |name: &str, step: i32| format!("(local.set ${name} (i32.add (local.get ${name}) (i32.const {step})))");
+        let moved = (0..POINTERS).filter(|_| !self.is_indexed);
+        let steps: String = moved.map(|pointer| add(&format!("p{pointer}"), self.step(pointer))).collect();
+        let goes_on = match self.below(8) {
+            0 | 1 => "(i32.ne (local.get $i) (local.get $n))",
+            2 => "(i32.lt_s (local.get $i) (local.get $n))",
+            3 => {
+                "(i32.le_u (i32.shl (local.get $i) (i32.const 1)) (i32.sub (i32.shl (local.get $n) (i32.const 1)) (i32.const 1)))"
+            }
+            4 => "(i32.ne (i32.mul (i32.sub (local.get $n) (local.get $i)) (i32.const 3)) (i32.const 0))",
+            5 => "(i64.gt_s (local.tee $left (i64.sub (local.get $left) (i64.const 1))) (i64.const 0))",
+            // The body may change this, or the memory may end before it.
+            6 => "(i32.lt_u (local.get $i) (i32.load8_u offset=3 (local.get $fixed)))",
+            _ => "(i32.lt_u (local.get $i) (i32.const 16))",
+        };
+        let start = "(local.set $left (i64.extend_i32_u (local.get $n)))";
+        let count = add("i", 1);
+        match self.below(4) {
+            0 => format!("{start} (loop $again {body} {count} (br_if $done (i32.eqz {goes_on})) {steps} (br $again))"),
+            _ => format!("{start} (loop $again {body} {count} {steps} (br_if $again {goes_on}))"),
+        }
+    }
+
+    fn caller(&mut self, number: i32) -> String {
+        let most = (0..POINTERS).map(|pointer| (DATA_BYTES as i32 - 300) / self.step(pointer).abs()).min().unwrap_or(1);
+        let rng = &mut self.changes;
+        let trips = if self.is_loop { rng.i32(1..=most.clamp(1, [10, 40, 140][number as usize % 3])) } else { 1 };
+        let (moved, other, near) = (rng.usize(..POINTERS), rng.usize(..POINTERS), rng.i32(-70..70) >> rng.u32(..4));
+        let (limit, fixed) = (rng.i32(0..8 * trips), rng.i32(..));
+        let span = |pointer: usize| self.step(pointer) * (trips - 1);
+        let apart = |pointer: usize| number * AREA + pointer as i32 * AREA / 3 + 160 - span(pointer).min(0);
+        let mut pointers: [i32; POINTERS] = std::array::from_fn(apart);
+        match number % 4 {
+            1 | 2 => pointers[moved] = pointers[other] + near + if number == 5 { span(other) } else { 0 },
+            3 if number > 4 && self.streams[moved].descends => pointers[moved] = near - span(moved),
+            3 => pointers[moved] = MEMORY_BYTES - span(moved).max(0) - self.step(moved).abs() - near.abs() / 2 + 4,
+            _ => {}
+        }
+        let fixed = if fixed % 8 == 0 { pointers[0] + near } else { (number + 1) * AREA - 8 };
+        let args: String =
+            pointers.into_iter().chain([trips, limit, fixed]).map(|arg| format!("(i32.const {arg})")).collect();
+        format!("(func (export \"{number}\") (result i32 i32 i32 i32 i64) (call $kernel {args}))\n")
+    }
+}
+
+pub fn module(entropy: &mut Unstructured, is_shared: bool) -> Vec<u8> {
+    let mut writer = Writer {
+        changes: fastrand::Rng::with_seed(entropy.arbitrary().unwrap_or(0)),
+        entropy,
+        streams: [Stream { bytes: 1, fields: 1, descends: false }; POINTERS],
+        copies: 1,
+        is_loop: true,
+        is_indexed: false,
+        is_modest: false,
+        copy: 0,
+        choices: Vec::new(),
+        next_choice: 0,
+        rarity: 0,
+        has_first_stage: false,
+        helpers: 0,
+        is_in_helper: false,
+    };
+    (writer.is_loop, writer.is_modest) = (writer.below(3) < 2, writer.below(2) == 0);
+    writer.is_indexed = writer.is_loop && writer.below(2) == 1;
+    writer.copies =
+        if writer.is_loop { writer.pick(&[1, 1, 1, 2, 3, 4]) } else { writer.pick(&[4, 8, 12, MAX_COPIES]) };
+    writer.rarity = writer.pick(&[5000, 200, 30]);
+    for pointer in 0..POINTERS {
+        let bytes = writer.pick(if writer.is_modest { &[1, 1, 2] } else { &[1, 2, 4, 4, 8] });
+        writer.streams[pointer] =
+            Stream { bytes, fields: writer.pick(&[1, 1, 1, 1, 2, 3]), descends: writer.below(6) == 5 };
+    }
+
+    let mut text = format!("(module (memory (export \"memory\") {})\n", if is_shared { "1 1 shared" } else { "1" });
+    for _ in 0..writer.pick(&[0, 0, 1, 2]) {
+        text += &writer.helper();
+    }
+    text += "(func $kernel (param $p0 i32) (param $p1 i32) (param $p2 i32) (param $n i32) (param $u i32) (param $fixed i32)";
+    text += "(result i32 i32 i32 i32 i64) (local $f32 f32) (local $f64 f64) (local $total i64) (local $left i64)";
+    let names = ["i", "x", "y", "sum", "previous", "last", "table"].map(String::from);
+    for name in names.into_iter().chain((0..MAX_COPIES).map(|copy| format!("t{copy}"))) {
+        _ = write!(text, "(local ${name} i32)");
+    }
+    let body = writer.body();
+    let code = if writer.is_loop { writer.counted(&body) } else { body };
+    let results = "(local.get $sum) (local.get $last) (local.get $i) (local.get $p0) (local.get $total)";
+    _ = write!(
+        text,
+        "(local.set $sum (local.get $fixed)) (local.set $previous (local.get $u)) (local.set $table (local.get $p1))"
+    );
+    _ = writeln!(text, "(block $fail (block $done {code}) (return {results})) (unreachable))");
+    (0..CALLERS).for_each(|number| text += &writer.caller(number));
+    let mut wasm = wat::parse_str(text + ")").unwrap_or_else(|error| panic!("{error}"));
+
+    let mut segments = DataSection::new();
+    for at in (0..CALLERS * AREA).step_by(DATA_BYTES).chain([MEMORY_BYTES - DATA_BYTES as i32]) {
+        let (first, second) = DATA.split_at(at as usize / 32 % DATA_BYTES);
+        segments.active(0, &ConstExpr::i32_const(at), [second, first].concat());
+    }
+    segments.append_to(&mut wasm);
+    wasm
+}

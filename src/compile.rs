@@ -11,7 +11,7 @@ use laneway_wasm::layout::Layout;
 
 use crate::code::CodeOptions;
 use crate::passes::PassOptions;
-use crate::{input, names, object, output, terminal};
+use crate::{input, object, output, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,7 +32,7 @@ pub struct Compile {
     /// Compile on this many threads [default: one for each CPU]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Say for each vector loop how it was widened, or why not
+    /// Say for each innermost loop how it was widened or vectorised, or why not
     #[arg(long)]
     remarks: bool,
     #[command(flatten)]
@@ -96,7 +96,7 @@ impl Compile {
     }
 }
 
-/// A line for each vector loop.
+/// A line for each innermost loop.
 fn remarks(wasm: &[u8], target: Target) -> Result<Vec<String>> {
     let module = laneway_wasm::validate(wasm)?;
     let layout = Layout::new(module.info(), target.pointer_type());
@@ -105,8 +105,8 @@ fn remarks(wasm: &[u8], target: Target) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for body in 0..module.info().bodies.len() {
         let remarks = compiler.remarks(translator.translate(body));
-        let remarks = remarks.with_context(|| format!("code for {target} is not widened"))?;
-        lines.extend(remarks.iter().map(|remark| format!("{}: {remark}", names::of_body(module.info(), body))));
+        let remarks = remarks.with_context(|| format!("code for {target} is neither widened nor vectorised"))?;
+        lines.extend(remarks.iter().map(|remark| format!("{}: {remark}", module.info().name_of_body(body))));
     }
     Ok(lines)
 }

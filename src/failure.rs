@@ -16,6 +16,10 @@ pub fn exit(error: &anyhow::Error) -> ! {
     // Of several threads that fail, the first is heard.
     static FIRST: Mutex<()> = Mutex::new(());
     let _first = FIRST.lock();
+    #[cfg(feature = "explore")]
+    if let Err(error) = crate::run::profile::finish() {
+        terminal::report(format_args!("error: {error:#}"));
+    }
     let cause = error.downcast_ref::<Error>();
     if let Some(&Exit(status)) = cause.and_then(Error::downcast_ref) {
         process::exit(status);

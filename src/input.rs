@@ -103,3 +103,9 @@ pub fn is_named_as_module(path: &Path) -> bool {
 fn has_suffix(path: &Path, suffix: &str) -> bool {
     path.as_os_str().as_bytes().to_ascii_lowercase().ends_with(suffix.as_bytes())
 }
+
+/// Its name without the folders.
+#[cfg(feature = "explore")]
+pub fn title(path: &Path) -> String {
+    path.file_name().map_or_else(|| name(path), |name| name.to_string_lossy().into())
+}

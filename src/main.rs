@@ -8,7 +8,6 @@ mod explore;
 mod failure;
 mod input;
 mod link;
-mod names;
 mod object;
 mod output;
 mod passes;
@@ -108,5 +107,7 @@ fn main() -> ExitCode {
         // clap's own status for a usage error is 2.
         Err(usage) => Ok(ExitCode::from(u8::from(usage.print().is_err() || usage.use_stderr()))),
     };
+    #[cfg(feature = "explore")]
+    let outcome = outcome.and_then(|status| run::profile::finish().map(|()| status));
     outcome.unwrap_or_else(|error| failure::exit(&error))
 }

@@ -9,8 +9,6 @@ use laneway_codegen::{Compiler, Target};
 use laneway_wasm::Translator;
 use laneway_wasm::layout::Layout;
 
-use crate::{names, terminal};
-
 #[derive(clap::Args)]
 pub struct PassOptions {
     /// Print each function's IR as this pass leaves it
@@ -52,7 +50,7 @@ impl PassOptions {
             observe("translate", func);
             compiler.compile_observed(func, &mut observe)?;
             if let Some(text) = text {
-                print(format!("; {}\n{text}", terminal::escape(&names::of_body(module.info(), body), &[])))?;
+                print(format!("; {}\n{text}", module.info().name_of_body(body)))?;
             }
         }
         if self.time_passes { table(&times).try_for_each(print) } else { Ok(()) }

@@ -185,10 +185,16 @@ function validate(args) {
 }
 
 process.on("exit", () => {
+  if (!require("node:worker_threads").isMainThread) return;
+  try {
+    native.finishProfile();
+  } catch (/** @type {Value} */ error) {
+    process.stderr.write(`laneway: ${error.message}\n`);
+  }
   try {
     // An application that embeds Node would start itself again.
     const isPlainNode = basename(process.execPath).startsWith("node");
-    if (isPlainNode && require("node:worker_threads").isMainThread) native.startFiller(process.execPath, require.resolve("./fill-cache.cjs"));
+    if (isPlainNode) native.startFiller(process.execPath, require.resolve("./fill-cache.cjs"));
   } catch (/** @type {Value} */ error) {
     log(`cannot fill the cache: ${error.message}`);
   }

@@ -72,6 +72,7 @@ export interface Addon {
   lowerStackLimit(): void;
   registerWorker(lineage: number[]): void;
   setScratch(bytes: Uint8Array): void;
+  finishProfile(): void;
   startFiller(program: string, script: string): void;
   tableGet(group: number, item: number, index: number): boolean;
   tableLength(group: number, item: number): number;

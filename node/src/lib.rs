@@ -7,6 +7,7 @@ mod hook;
 mod items;
 mod memory;
 mod modules;
+mod profile;
 mod scratch;
 mod shell;
 mod stack;

@@ -12,7 +12,7 @@ use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak, mpsc};
 
 use crate::scratch::{letters, signature};
-use crate::{failure, shell};
+use crate::{failure, profile, shell};
 
 const BUILD: &[u8] = include_bytes!("../../Cargo.lock");
 /// A smaller module is compiled sooner than it is looked up.
@@ -98,6 +98,7 @@ fn obtain(wasm: &[u8]) -> napi::Result<(Module, &'static str)> {
 
 fn prepare(wasm: &[u8], token: String) -> napi::Result<Compiled> {
     let (module, origin) = obtain(wasm)?;
+    profile::watch(&module, wasm.len());
     let shell = shell::of(&module).map_err(failure)?;
     let signatures = raw::info(&module).types.iter().map(raw::Signature::of).collect();
     let prepared = Arc::new(Prepared { module, origin, token: token.clone(), shell, signatures });

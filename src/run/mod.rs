@@ -4,6 +4,7 @@ mod grants;
 pub mod invoke;
 mod limits;
 mod load;
+pub mod profile;
 mod threads;
 mod wasmtime;
 
@@ -16,6 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 use laneway::{Error, ExternType, FuncType, Instance, Linker, Module, Store, Val};
 use laneway_wasi::WasiCtx;
 
+use self::profile::Profile;
 use crate::code::{CodeOptions, Compilation, runnable_engine};
 use crate::{cache, link, terminal};
 
@@ -29,6 +31,7 @@ Examples:
   laneway run --dir . --env LANG program.wasm input.txt
   laneway run --timeout 2s --max-memory 64MiB untrusted.wasm
   laneway run --invoke scale kernel.wat f32x4:1,2,3,4 0.5
+  laneway run --profile hot.html program.wasm
   perf record laneway run --profile perfmap program.wasm
   CARGO_TARGET_WASM32_WASIP1_RUNNER='laneway run --dir .' cargo test --target wasm32-wasip1";
 
@@ -51,9 +54,9 @@ pub struct Run {
     /// Accept an artefact, which is native code, from standard input or under a name that does not end in .elf
     #[arg(long)]
     allow_precompiled: bool,
-    /// Write /tmp/perf-PID.map, so that perf names the guest's functions
-    #[arg(long, value_name = "KIND", value_parser = ["perfmap"])]
-    profile: Option<String>,
+    /// Sample the run, and write a page with its hottest code; or with `perfmap`, describe the code to perf
+    #[arg(long, value_name = "OUT.html", value_parser = profile::parse)]
+    profile: Option<Profile>,
     /// When to compile a function [default: lazy for a large module, unless there is a timeout or a profile]
     #[arg(long, value_name = "WHEN")]
     compile: Option<Compilation>,
@@ -85,7 +88,7 @@ impl Run {
                 self.code.add_feature(feature, &mut config);
             }
         }
-        self.limits.apply(config.perf_map(self.profile.is_some()));
+        self.limits.apply(config.perf_map(self.profile == Some(Profile::PerfMap)));
         let engine = runnable_engine(&config)?;
         // The process ends with the guest, and the kernel frees it all faster than unmapping each part would.
         let store = Box::leak(Box::new(Store::new(&engine, self.grants.context(path, args, switches.inherit_env)?)));
@@ -114,6 +117,11 @@ impl Run {
             define_stand_ins(&mut linker, &module, switches.unknown_imports_trap);
         }
         laneway_wasi::add_to_linker(&mut linker, |wasi| wasi);
+        #[cfg(feature = "explore")]
+        if let Some(Profile::Page(page)) = &self.profile {
+            let paths = self.preload.iter().map(|(_, path)| path.as_path()).chain([path]);
+            profile::start(page, paths.zip(preloads.iter().chain([&module])))?;
+        }
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         store.set_deadline(deadline);
         store.set_fuel(fuel.unwrap_or(u64::MAX));

@@ -3,12 +3,12 @@
 use crate::bytes::{Bytes, Pairs};
 use crate::code::{Code, CodeInfo, pack_row};
 use crate::data_image::SharedImage;
-use crate::error::printable;
 use crate::lazy::{LazyCode, Source};
 use crate::os::{self, in_standard_float_mode};
 use crate::{Engine, Error, Module, Result};
 use laneway_codegen::{CompiledFunction, Compiler, Image, Target};
 use laneway_wasm::layout::Layout;
+use laneway_wasm::printable;
 use laneway_wasm::{ModuleInfo, Translator, ValidModule};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -107,7 +107,7 @@ impl Module {
 }
 
 pub(crate) fn describe_failure(info: &ModuleInfo, body: usize, cause: &laneway_codegen::Error) -> Error {
-    let name = printable(&info.readable_name(info.imported_functions() + body as u32));
+    let name = info.name_of_body(body);
     Error::Compile(format!("{name}: {cause}"))
 }
 

@@ -1,6 +1,7 @@
 //! Everything that can go wrong, in cases that a caller can match.
 
 use crate::{Exception, ExternType, Trap};
+use laneway_wasm::printable;
 use std::fmt;
 
 /// A result whose error is Laneway's.
@@ -107,12 +108,3 @@ impl fmt::Display for LinkError {
 }
 
 impl std::error::Error for LinkError {}
-
-/// Escapes control characters, so that a name from a module stays text in a terminal or a symbol table.
-pub(crate) fn printable(name: &str) -> String {
-    let mut text = String::with_capacity(name.len());
-    for character in name.chars() {
-        if character.is_control() { text.extend(character.escape_default()) } else { text.push(character) }
-    }
-    text
-}

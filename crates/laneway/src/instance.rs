@@ -1,11 +1,11 @@
 //! Instances and their exports.
 
 use crate::context::SharedBytes;
-use crate::error::printable;
 use crate::instantiate::{Given, instantiate};
 use crate::store::{Handle, StoreCore, core};
 use crate::{AsStore, Error, ExternType, Func, Global, Memory, Module, Result, Table, TypedFunc, WasmTyList};
 use crate::{SharedMemory, SharedMemoryHandle, Tag};
+use laneway_wasm::printable;
 use laneway_wasm::{Export, ExternKind};
 use std::ops::Range;
 

@@ -2,7 +2,6 @@
 
 use crate::code::Code;
 use crate::elf::Contents;
-use crate::error::printable;
 use crate::os::{self, Registration};
 use laneway_wasm::ModuleInfo;
 use std::fs::{self, File};
@@ -19,9 +18,7 @@ pub(crate) fn announce(info: &ModuleInfo, code: &mut Code, for_perf: bool) -> io
     if !for_perf && !os::is_traced() {
         return Ok(None);
     }
-    let names: Vec<_> = (info.imported_functions()..info.functions.len() as u32)
-        .map(|index| printable(&info.readable_name(index)))
-        .collect();
+    let names: Vec<_> = (0..code.info.functions.iter().count()).map(|body| info.name_of_body(body)).collect();
     if for_perf {
         add_perf_file(code, &names)?;
         let lens = code.info.functions.iter().map(|[start, end]| (end - start) as usize);

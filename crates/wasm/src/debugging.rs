@@ -32,6 +32,20 @@ impl ModuleInfo {
             Err(_) => demangle_cpp(name).unwrap_or_else(|| name.to_string()),
         }
     }
+
+    /// What every tool calls the function that has the module's `body`-th body.
+    pub fn name_of_body(&self, body: usize) -> String {
+        printable(&self.readable_name(self.imported_functions() + body as u32))
+    }
+}
+
+/// Escapes control characters, so that a name from a module stays text in a terminal or a symbol table.
+pub fn printable(name: &str) -> String {
+    let mut text = String::with_capacity(name.len());
+    for character in name.chars() {
+        if character.is_control() { text.extend(character.escape_default()) } else { text.push(character) }
+    }
+    text
 }
 
 /// The custom sections of a module whose names start with `.debug_`.

@@ -24,7 +24,7 @@ mod validate;
 mod work;
 
 pub use constant::{ConstExpr, ConstOp, Surroundings};
-pub use debugging::DebugSections;
+pub use debugging::{DebugSections, printable};
 pub use error::Error;
 pub use features::Proposals;
 pub use module::{

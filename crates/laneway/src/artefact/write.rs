@@ -4,9 +4,9 @@ use super::*;
 use crate::code::Code;
 use crate::data_image::{self, DataImage};
 use crate::elf::{Contents, Section};
-use crate::error::printable;
 use crate::executable::Executable;
 use crate::{Error, Module, Result};
+use laneway_wasm::printable;
 use object::write::WritableBuffer;
 use std::io::{self, BufWriter, Write};
 

@@ -3,10 +3,10 @@
 #[cfg(feature = "compiler")]
 mod locate;
 
-use crate::error::printable;
 use crate::os::Position;
 use crate::store::StoreCore;
 use crate::{Module, Trap};
+use laneway_wasm::printable;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 

@@ -1,7 +1,6 @@
 //! The functions of a module that have been called so far, linked into one space. The look-ups take no lock.
 
 use super::functions::{Functions, Source, lock};
-use crate::error::printable;
 use crate::os::{self, DualMapping};
 use crate::store::StoreId;
 use crate::{Engine, Error, Result, tools};
@@ -138,7 +137,7 @@ impl LazyCode {
         self.starts[body as usize].store(start, Release);
         linker.connect(body, *users != Users::Many, space);
         if self.perf_map {
-            let name = printable(&info.readable_name(info.imported_functions() + body));
+            let name = info.name_of_body(body as usize);
             tools::add_to_perf_map([(address..address + function.code_len(), &*name)])
                 .map_err(Error::cannot("describe the code to perf"))?;
         }

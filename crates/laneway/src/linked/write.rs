@@ -2,9 +2,9 @@
 
 use crate::code::Code;
 use crate::elf::{Supplement, mapping_symbols, supplement, unwind};
-use crate::error::printable;
 use crate::executable::Executable;
 use crate::{Error, Module, Result, artefact};
+use laneway_wasm::printable;
 use object::write::{Object, Relocation, SectionId, StandardSection, Symbol, SymbolSection};
 use object::{
     BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf,

@@ -30,8 +30,9 @@ pub(crate) use port::timer::{Alarm, Timer, signalled_thread};
 // Threads and their stacks.
 pub(crate) use port::futex::{sleep_while, wake};
 pub(crate) use port::thread::thread_stack;
-// Debuggers.
+// Debuggers and profilers.
 pub(crate) use port::debugger::{Registration, is_traced};
+pub use port::sampler::{start_sampling, stop_sampling};
 // Going between host and guest.
 #[cfg(feature = "compiler")]
 pub(crate) use port::cpu::first_call_address;

@@ -12,6 +12,7 @@ pub use calls::{Signature, Values, call, host_function, with_func_type};
 pub use reentrant::Reentrant;
 
 pub use crate::memory::{Expected, LENT_RESERVATION, LentMemory};
+pub use crate::os::{start_sampling, stop_sampling};
 
 use crate::backtrace::Stop;
 use crate::context::FuncRecord;
@@ -33,6 +34,16 @@ pub fn wasm(module: &Module) -> &[u8] {
 /// Its description, which may lack the function bodies and the data segments.
 pub fn info(module: &Module) -> &ModuleInfo {
     module.info()
+}
+
+/// What its code was made for.
+pub fn target(module: &Module) -> laneway_codegen::Target {
+    module.code().target()
+}
+
+/// If `address` is in one of its functions: the position of that one's body, and the offset in its machine code.
+pub fn function_at(module: &Module, address: usize) -> Option<(usize, u32)> {
+    module.code().addresses().contains(&address).then(|| module.code().function_at(address))?
 }
 
 /// The functions that there can be references to, imports first. A function's *position* is its place here.

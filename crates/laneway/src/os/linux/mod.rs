@@ -12,6 +12,7 @@ pub(super) mod futex;
 #[cfg(not(target_arch = "x86_64"))]
 mod link_register;
 pub(super) mod mapping;
+pub(super) mod sampler;
 pub(super) mod seal;
 pub(super) mod shortcut;
 pub(super) mod signals;

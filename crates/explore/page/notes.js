@@ -1,6 +1,7 @@
 // The cards above the code: one for each loop of the wasm, and one for each shuffle.
 
 const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const total = (items) => items.reduce((sum, item) => sum + item.samples, 0);
 const positions = (list, test) => list.flatMap((item, position) => (test(item, position) ? [position] : []));
 
 function button(action, ...children) {
@@ -39,23 +40,24 @@ const cardWatcher = new IntersectionObserver((entries) => entries.forEach((entry
   rootMargin: "0px 1000px",
 });
 
-/** Vector loops come first. A widened loop has two versions: the wide one, and the original for what is left over. */
+/** Hot loops come first, and then vector loops. A loop's last version is the original, for what wider ones leave over. */
 function loopCards(view, around, showLoop) {
   const groups = Map.groupBy(view.loops, (loop) => (loop.innermost && loop.latch !== null ? loop.latch : loop));
   const rank = ([loop]) => (loop.innermost ? 0 : 2) + (loop.bits ? 0 : 1);
-  return [...groups.values()].sort((a, b) => rank(a) - rank(b)).map((versions) => lazyCard("loop", () => {
-    const [{ latch, remark, innermost }] = versions;
-    const kind = !innermost ? "Outer loop" : versions[0].bits ? "Vector loop" : "Loop";
+  return [...groups.values()].sort((a, b) => total(b) - total(a) || rank(a) - rank(b)).map((versions) => lazyCard("loop", () => {
+    const { latch, innermost, bits } = versions.at(-1);
+    const { remark } = versions.find((loop) => loop.remark) ?? {};
+    const kind = !innermost ? "Outer loop" : bits ? "Vector loop" : "Loop";
     const parts = [element("h3", "", around[latch] ? `${kind} at wasm line ${around[latch].start + 1}` : kind)];
-    const fate = remark?.slice(remark.indexOf(": ") + 2) ?? (innermost && versions[0].bits ? "code for this target is not widened" : "");
-    if (fate) parts.push(element("p", fate.startsWith("widened") ? "widened" : "", fate[0].toUpperCase() + fate.slice(1) + "."));
+    const fate = remark?.slice(remark.indexOf(": ") + 2) ?? (innermost && bits ? "code for this target is not widened" : "");
+    if (fate) parts.push(element("p", /^(widened|vectorised)/.test(fate) ? "widened" : "", fate[0].toUpperCase() + fate.slice(1) + "."));
     for (const loop of versions) {
       const code = view.assembly.filter((line) => isInside(loop, line.block));
       const count = (...purposes) => code.filter((line) => purposes.includes(line.purpose)).length;
       const [spills, reloads] = [count("Spill"), count("Reload", "WorkFromStack")];
       const stack = spills + reloads ? element("span", "spills", `${plural(spills, "spill")}, ${plural(reloads, "reload")}`) : "no spills";
       const width = element("b", "", loop.bits ? `${loop.bits}-bit: ` : "Scalar: ");
-      parts.push(button(() => showLoop(loop), width, `${plural(code.length, "instruction")}, `, stack));
+      parts.push(button(() => showLoop(loop), width, `${plural(code.length, "instruction")}, `, stack, element("span", "heat", share(loop.samples))));
     }
     return parts;
   }));

@@ -10,8 +10,8 @@ use laneway_codegen::explain::Explanation;
 use serde_json::{Value, json};
 
 use super::assembly::Instruction;
-use super::choice::Listed;
 use super::wasm_text::Text;
+use super::{Page, Request};
 
 /// JSON that cannot end the element that holds it.
 fn embeddable(value: &Value) -> String {
@@ -19,7 +19,7 @@ fn embeddable(value: &Value) -> String {
 }
 
 /// What one target makes of a function. Lines are many, so they are arrays.
-pub fn view(wasm: &Text, explanation: &Explanation, assembly: &[Instruction<'_>]) -> Value {
+pub fn view(wasm: &Text, explanation: &Explanation, assembly: &[Instruction<'_>], samples: &[u32]) -> Value {
     let wasm_line = |origin: Option<u32>| wasm.line_at(origin?);
     let ir =
         explanation.lines.iter().map(|line| json!([line.text, line.block, wasm_line(line.origin), line.folded_into]));
@@ -38,11 +38,12 @@ pub fn view(wasm: &Text, explanation: &Explanation, assembly: &[Instruction<'_>]
     });
     let shuffles =
         explanation.shuffles.iter().map(|note| json!({ "line": note.line, "mask": note.mask, "plan": note.plan }));
-    let parts: [(_, Value); 4] = [
+    let parts: [(_, Value); 5] = [
         ("ir", ir.collect()),
         ("assembly", assembly.collect()),
         ("loops", loops.collect()),
         ("shuffles", shuffles.collect()),
+        ("samples", samples.chunk_by(PartialEq::eq).map(|same| json!([same[0], same.len()])).collect()),
     ];
     Value::from_iter(parts)
 }
@@ -51,27 +52,29 @@ pub fn function(wasm: &Text, views: Vec<Value>) -> String {
     embeddable(&Value::from_iter([("wasm", json!(wasm.lines)), ("views", views.into())]))
 }
 
-/// `details` has an item for each function that is shown.
-pub fn write(
-    mut page: impl Write,
-    title: &str,
-    targets: &[Target],
-    listed: &[Listed],
-    details: &[String],
-) -> Result<()> {
-    write!(page, "{}<style>\n{}</style>\n", include_str!("page.html"), include_str!("page.css"))?;
+pub fn write(mut page: impl Write, Page { request, listed, details }: &Page<'_>) -> Result<()> {
+    let &Request { title, targets, samples, .. } = request;
+    write!(page, "{}<style>\n{}</style>\n", include_str!("../page/page.html"), include_str!("../page/page.css"))?;
     let mut add_data =
         |id: &str, json: &str| writeln!(page, r#"<script type="application/json" id="{id}">{json}</script>"#);
-    let functions =
-        listed.iter().map(|function| json!([function.index, function.name, function.bytes, function.vector_loops]));
+    let functions = listed.iter().map(|function| {
+        json!([function.index, function.name, function.bytes, function.vector_loops, samples.of(function.body).len()])
+    });
     let targets: Vec<_> = targets.iter().map(Target::to_string).collect();
     let functions: Vec<_> = functions.collect();
-    add_data("module", &embeddable(&json!({ "title": title, "targets": targets, "functions": functions })))?;
+    add_data(
+        "module",
+        &embeddable(&json!({ "title": title, "targets": targets, "functions": functions, "samples": samples.total })),
+    )?;
     for (function, json) in listed.iter().filter(|function| function.is_shown).zip(details) {
         add_data(&format!("function-{}", function.index), json)?;
     }
-    let scripts =
-        [include_str!("rows.js"), include_str!("lanes.js"), include_str!("notes.js"), include_str!("page.js")];
+    let scripts = [
+        include_str!("../page/rows.js"),
+        include_str!("../page/lanes.js"),
+        include_str!("../page/notes.js"),
+        include_str!("../page/page.js"),
+    ];
     write!(page, "<script type=\"module\">\n{}</script>\n", scripts.join("\n"))?;
     Ok(page.flush()?)
 }

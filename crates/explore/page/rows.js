@@ -15,7 +15,7 @@ class Rows {
   cursor = null;
   linked = new Set();
 
-  /** `describe(row)` gives {text, gutter, tag, classes, title}. `choose(row)` hears of clicks and keys. */
+  /** `describe(row)` gives {text, heat, gutter, tag, classes, title}. `choose(row)` hears of clicks and keys. */
   constructor(box, describe, choose) {
     Object.assign(this, { box, describe, choose, canvas: element("div", "") });
     box.classList.add("rows");
@@ -82,9 +82,10 @@ class Rows {
     this.drawn = `${start} ${end}`;
     const rows = [];
     for (let row = start; row < end; row++) {
-      const { text, gutter, tag, classes = "", title = "" } = this.describe(row);
+      const { text, heat, gutter, tag, classes = "", title = "" } = this.describe(row);
       const line = element("div", `row ${classes} ${this.linked.has(row) ? "linked" : ""}`, element("span", "text", text));
       if (gutter !== undefined) line.prepend(element("span", "gutter", gutter));
+      if (heat !== undefined) line.prepend(element("span", "heat", heat));
       if (tag) line.append(element("span", "tag", tag));
       Object.assign(line, { title, id: `${this.box.id}-${row}`, role: "option", ariaSelected: row === this.cursor });
       Object.assign(line, { ariaPosInSet: row + 1, ariaSetSize: this.count });

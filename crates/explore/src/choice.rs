@@ -7,7 +7,7 @@ use laneway_wasm::ModuleInfo;
 use rayon::prelude::*;
 use wasmparser::{BinaryReader, FunctionBody, Operator};
 
-use crate::names;
+use crate::Request;
 
 /// The bytes of wasm code on a page with one target. Each takes about 40 bytes there.
 const BUDGET: usize = 1 << 20;
@@ -23,14 +23,15 @@ pub struct Listed {
     pub is_shown: bool,
 }
 
-/// The functions that match any of `patterns`, or all if there are none. Those with vector loops come first.
-pub fn list(wasm: &[u8], info: &ModuleInfo, patterns: &[String], targets: usize) -> Result<Vec<Listed>> {
+/// The functions that are asked for. Those with the most samples come first, and then those with vector loops.
+pub fn list(request: &Request<'_>, info: &ModuleInfo) -> Result<Vec<Listed>> {
+    let &Request { wasm, targets, patterns, samples, .. } = request;
     let matches = |index: u32, name: &str, pattern: &str| match pattern.parse::<u32>() {
         Ok(wanted) => wanted == index,
         Err(_) => name.contains(pattern) || info.function_names.get(&index).is_some_and(|raw| raw.contains(pattern)),
     };
     let listed = info.bodies.par_iter().enumerate().filter_map(|(body, range)| {
-        let (index, name) = (info.imported_functions() + body as u32, names::of_body(info, body));
+        let (index, name) = (info.imported_functions() + body as u32, info.name_of_body(body));
         (patterns.is_empty() || patterns.iter().any(|pattern| matches(index, &name, pattern))).then(|| {
             let (vector_loops, vector_operations) = count_vector_code(&wasm[range.clone()])?;
             Ok(Listed { body, index, name, bytes: range.len(), vector_loops, vector_operations, is_shown: false })
@@ -43,9 +44,11 @@ pub fn list(wasm: &[u8], info: &ModuleInfo, patterns: &[String], targets: usize)
     }
     // A kernel is mostly vector operations; a large function in which some loop was vectorised is not.
     let density = |function: &Listed| ((function.vector_operations as u64) << 32) / function.bytes as u64;
-    listed.sort_by_key(|function| (function.vector_loops == 0, Reverse(density(function))));
+    listed.sort_by_key(|function| {
+        (Reverse(samples.of(function.body).len()), function.vector_loops == 0, Reverse(density(function)))
+    });
 
-    let mut room = BUDGET / targets;
+    let mut room = BUDGET / targets.len();
     // What is asked for in full is shown, however large.
     let is_only = listed.len() == 1;
     for function in &mut listed {

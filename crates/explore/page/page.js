@@ -2,16 +2,17 @@
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("module").textContent);
-const functions = data.functions.map(([index, name, bytes, loops]) => ({ index, name, bytes, loops }));
+const functions = data.functions.map(([index, name, bytes, loops, samples]) => ({ index, name, bytes, loops, samples }));
+const share = (samples) => (samples ? `${(100 * samples / data.samples).toFixed(1)}%` : "");
 const STACK_TAGS = { Spill: "spill", Reload: "reload", WorkFromStack: "from the stack" };
 
 /** The functions that match the search; the open one's code; the position of the target whose IR is shown. */
 let [found, code, target] = [functions, null, 0];
 
 const list = new Rows(byId("functions"), (row) => {
-  const { index, name, bytes, loops } = found[row];
+  const { index, name, bytes, loops, samples } = found[row];
   const title = `${name}\nfunction ${index}, ${plural(bytes, "byte")}, ${plural(loops, "vector loop")}`;
-  return { text: name, title, tag: loops ? plural(loops, "loop") : "", classes: byId(`function-${index}`) ? "" : "faint" };
+  return { text: name, title, tag: data.samples ? share(samples) : loops ? plural(loops, "loop") : "", classes: byId(`function-${index}`) ? "" : "faint" };
 }, (row) => open(found[row]));
 
 function pane(id, title, describe, choose) {
@@ -37,9 +38,10 @@ const irPane = pane("ir", "Optimised IR", (row) => {
 
 const assemblyPanes = data.targets.map((name, position) => pane(`assembly-${position}`, name, (row) => {
   const view = code.views[position];
-  const { text, block, offset, purpose } = view.assembly[row];
+  const { text, block, offset, purpose, samples } = view.assembly[row];
   const style = STACK_TAGS[purpose] ? "stack" : ["Padding", "Rare", "Data", "Frame"].includes(purpose) ? "faint" : "";
-  return { text, gutter: offset.toString(16), tag: STACK_TAGS[purpose], classes: `${loopClass(view.loopOf[block])} ${style}` };
+  const heat = data.samples ? share(samples) : undefined;
+  return { text, heat, gutter: offset.toString(16), tag: STACK_TAGS[purpose], classes: `${loopClass(view.loopOf[block])} ${style}` };
 }, (row) => {
   if (position !== target) showTarget(position);
   const { ir, assembly } = code.views[position];
@@ -81,7 +83,8 @@ function showTarget(position) {
   const loops = loopCards(view, code.around, showLoop);
   const shuffles = shuffleCards(view, code.wasm, (line) => link({ lines: [line] }), (source) => link({ sources: [source] }));
   const vectorLoops = new Set(view.loops.filter((loop) => loop.innermost && loop.bits).map((loop) => loop.latch)).size;
-  const cards = [...loops.slice(0, vectorLoops), ...shuffles, ...loops.slice(vectorLoops)];
+  const leading = data.samples ? loops.length : vectorLoops;
+  const cards = [...loops.slice(0, leading), ...shuffles, ...loops.slice(leading)];
   byId("notes").replaceChildren();
   cards.forEach((card) => byId("notes").append(card));
   cards.slice(0, 8).forEach((card) => card.fill());
@@ -89,19 +92,26 @@ function showTarget(position) {
   byId("notes").scrollTo(0, 0);
 }
 
-/** Starts where the reader is most likely to want to: at the widest innermost loop. */
-function showWidestLoop() {
-  const [loop] = code?.views[target].loops.filter((loop) => loop.innermost && loop.bits).sort((a, b) => b.bits - a.bits) ?? [];
-  if (loop) showLoop(loop);
+/** Starts where the reader is most likely to want to: at the hottest code, or else at the widest innermost loop. */
+function showStart() {
+  const view = code?.views[target];
+  const rank = (a, b) => b.samples - a.samples || b.bits - a.bits;
+  const [loop] = view?.loops.filter((loop) => (view.samples.length ? loop.samples : loop.innermost && loop.bits)).sort(rank) ?? [];
+  if (loop) return showLoop(loop);
+  const [hottest] = view?.samples.toSorted((a, b) => b[1] - a[1]) ?? [];
+  if (hottest) assemblyPanes[target].mark(positions(view.assembly, (line) => line.offset === hottest[0]));
 }
 
 function parse(json) {
   const { wasm, views } = JSON.parse(json);
   for (const view of views) {
     view.ir = view.ir.map(([text, block, source, foldedInto]) => ({ text, block, source, foldedInto }));
-    view.assembly = view.assembly.map(([text, block, line, offset, purpose]) => ({ text, block, line, offset, purpose }));
+    const counts = new Map(view.samples);
+    view.assembly = view.assembly.map(([text, block, line, offset, purpose]) => ({ text, block, line, offset, purpose, samples: counts.get(offset) ?? 0 }));
     view.loopOf = new Array(view.ir.at(-1).block + 1);
-    view.loops.forEach((loop) => view.loopOf.fill(loop, loop.first, loop.last + 1));
+    view.loops.forEach((loop) => view.loopOf.fill(Object.assign(loop, { samples: 0 }), loop.first, loop.last + 1));
+    // A loop's samples leave out those of the loops within it.
+    for (const { block, samples } of view.assembly) if (view.loopOf[block]) view.loopOf[block].samples += samples;
   }
   return { wasm, views, around: wasmLoops(wasm) };
 }
@@ -119,14 +129,15 @@ function open({ index, name }) {
   wasmPane.reset(code.wasm.length);
   assemblyPanes.forEach((rows, position) => rows.reset(code.views[position].assembly.length));
   showTarget(target);
-  showWidestLoop();
+  showStart();
 }
 
 function search() {
   const words = byId("search").value.toLowerCase().split(" ").filter(Boolean);
   found = functions.filter(({ index, name }) => words.every((word) => name.toLowerCase().includes(word) || word === `${index}`));
   const withLoops = found.filter((item) => item.loops).length.toLocaleString("en");
-  byId("count").textContent = `${plural(found.length, "function")}, ${withLoops} with vector loops`;
+  const sampled = `${share(total(found)) || "none"} of ${plural(data.samples, "sample")}`;
+  byId("count").textContent = `${plural(found.length, "function")}, ${data.samples ? sampled : `${withLoops} with vector loops`}`;
   list.reset(found.length);
 }
 
@@ -135,7 +146,7 @@ byId("title").textContent = data.title;
 byId("targets").hidden = data.targets.length === 1;
 byId("targets").append(...data.targets.map((name, position) => button(() => {
   showTarget(position);
-  showWidestLoop();
+  showStart();
 }, name)));
 byId("search").addEventListener("input", search);
 byId("search").addEventListener("keydown", (event) => {

@@ -13,6 +13,8 @@ use crate::{CompiledFunction, Error, Target};
 /// The steps that depend on the target.
 pub(crate) trait BackEnd: Send {
     fn planner(&mut self) -> &mut Planner;
+    /// How many integers its registers hold, and how many vectors.
+    fn register_counts(&self) -> [i32; 2];
     fn traces(&mut self) -> Traces<'_>;
     fn select(&mut self, func: &mut Function, checks: bool) -> Result<(), Error>;
     fn allocate(&mut self, func: &mut Function, checks: bool) -> Result<(), Error>;
@@ -42,6 +44,10 @@ pub(crate) fn new<M: Machine>(target: Target) -> Box<dyn BackEnd> {
 impl<M: Machine> BackEnd for Steps<M> {
     fn planner(&mut self) -> &mut Planner {
         &mut self.planner
+    }
+
+    fn register_counts(&self) -> [i32; 2] {
+        [Type::I32, Type::V128].map(|ty| self.registers.class(M::class_of(ty)).registers.len() as i32)
     }
 
     fn traces(&mut self) -> Traces<'_> {

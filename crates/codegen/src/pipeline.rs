@@ -9,6 +9,7 @@ use crate::ir::{Function, Op};
 use crate::legalise::Legaliser;
 use crate::opt::arrange::Arrange;
 use crate::opt::invariants::Invariants;
+use crate::opt::schedule::Scheduler;
 use crate::opt::shuffles::Shuffles;
 use crate::opt::value_numbering::ValueNumbering;
 use crate::opt::{Cleaner, bitmasks, merge_blocks, optional_operations, redundant_loads, selects};
@@ -35,6 +36,7 @@ pub(crate) const PASSES: &[Pass] = &[
     pass("invariants", |w, func| w.invariants.hoist(func)),
     pass("widen", Workspace::widen),
     pass("vectorise", Workspace::vectorise),
+    pass("schedule", |w, func| w.scheduler.run(func)),
     fallible("legalise", Workspace::legalise),
     fallible("heap", Workspace::lower_heap),
     pass("prepare", |w, func| (w.target.info().prepare)(func)),
@@ -64,6 +66,8 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("arrange", "invariants", "hoisting needs loops and frequencies"),
     ("arrange", "widen", "widening needs loops"),
     ("widen", "vectorise", "a function with a wide vector is not widened"),
+    ("vectorise", "schedule", "vector code has a pressure of its own"),
+    ("schedule", "heap", "a heap pointer must not move across the check that covers it"),
     ("vectorise", "legalise", "a guard computes in i64"),
     ("vectorise", "heap", "vector code accesses the heap by index"),
     ("legalise", "heap", "the two halves of an i64 share a bounds check"),
@@ -78,8 +82,8 @@ const _: () = if let Some(reason) = broken_constraint(PASSES, ORDER) {
     panic!("{}", reason);
 };
 
-/// The passes that only improve the IR, up to and including vectorising.
-pub(crate) const OPTIMISATIONS: &[Pass] = PASSES.split_at(position(PASSES, "vectorise") + 1).0;
+/// The passes that only improve the IR, up to and including scheduling.
+pub(crate) const OPTIMISATIONS: &[Pass] = PASSES.split_at(position(PASSES, "schedule") + 1).0;
 
 pub(crate) struct Pass {
     pub name: &'static str,
@@ -153,6 +157,7 @@ pub(crate) struct Workspace {
     invariants: Invariants,
     widener: Option<Widener>,
     vectoriser: Option<Vectoriser>,
+    scheduler: Scheduler,
     /// What has become of the loops of the function in hand.
     pub remarks: Vec<Remark>,
     legaliser: Option<Legaliser>,
@@ -164,6 +169,7 @@ pub(crate) struct Workspace {
 
 impl Workspace {
     pub fn new(target: Target, checks: bool) -> Workspace {
+        let back_end = (target.arch().info().back_end)(target);
         Workspace {
             target,
             checks,
@@ -178,7 +184,8 @@ impl Workspace {
             remarks: Vec::new(),
             legaliser: target.arch().info().expand.map(|expand| Legaliser::new(target, expand)),
             heap: HeapLowering::new(target),
-            back_end: (target.arch().info().back_end)(target),
+            scheduler: Scheduler::new(back_end.register_counts()),
+            back_end,
             compiled: None,
         }
     }

@@ -9,6 +9,7 @@ pub(crate) mod merge_blocks;
 pub(crate) mod optional_operations;
 pub(crate) mod redundant_loads;
 mod redundant_params;
+pub(crate) mod schedule;
 pub(crate) mod selects;
 pub(crate) mod shuffles;
 mod substitution;

@@ -18,6 +18,8 @@ use crate::remark::{Obstacle, Remark, Summary};
 
 /// How many blocks a producer puts between its own vector loop and the scalar one for the rest.
 const MAX_BLOCKS_BEFORE_REMAINDER: usize = 6;
+/// A remainder with fewer instructions gains nothing from the few iterations that it has.
+const MIN_REMAINDER_INSTRUCTIONS: usize = 24;
 
 /// The way out that vector code takes too.
 struct Leaving {
@@ -59,8 +61,9 @@ impl Vectoriser {
             let mut entries: Vec<Edge> = cfg.incoming(data.header).to_vec();
             entries.retain(|&edge| !cfg.edges[edge].is_back_edge());
             entries.extend(added.edges.iter().filter(|&&edge| func.edge_target(edge) == data.header));
+            let is_light = data.blocks().map(|block| func.body(block).len()).sum::<usize>() < MIN_REMAINDER_INSTRUCTIONS;
             let outcome = match last_vector_loop {
-                Some(before) if is_remainder(func, cfg, [before, id], &entries) => Err(Obstacle::Short),
+                Some(before) if is_light && is_remainder(func, cfg, [before, id], &entries) => Err(Obstacle::Short),
                 _ if data.always_calls => Err(Obstacle::Call),
                 _ => self.vectorise_loop(func, cfg, id, &entries, &mut escapes, &mut added),
             };

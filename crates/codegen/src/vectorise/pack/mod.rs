@@ -171,7 +171,7 @@ impl<'a, 'b> Packer<'a, 'b> {
         let bits = self.constant(lane, items.len(), |item, _| constants[item].unwrap_or(0));
         if constants.iter().all(Option::is_some) {
             return whole(bits);
-        } else if items.iter().all(|&item| item == items[0]) && self.body.fact(items[0]).kind == Kind::Uniform {
+        } else if items.iter().all(|&item| item == items[0]) && self.is_scalar(items[0]) {
             let element = self.element(items[0], lane);
             return whole(self.out.unary(Op::Splat, self.shape(lane, items.len()), element));
         } else if let Some(vector) = self.with_dropped_operation(items, lane)? {
@@ -232,6 +232,12 @@ impl<'a, 'b> Packer<'a, 'b> {
         }
         let [ones, zero] = [u64::MAX, 0].map(|bits| self.out.constant(Shape::of(lane.ty()), bits));
         self.out.select(scalar, ones, zero)
+    }
+
+    /// Whether an item is best put into all the lanes from a scalar.
+    fn is_scalar(&self, item: Value) -> bool {
+        let is_lone = |twins: &Twins| !self.spots.contains_key(&item) && (twins.of(item).is_none() || self.body.fact(item).form.op == Op::Load);
+        self.body.fact(item).kind == Kind::Uniform || self.twins.is_some_and(is_lone)
     }
 
     /// Whether like items are better computed as scalars.

@@ -46,6 +46,9 @@ struct Options {
     /// Give every module to the parsers, damaged, and not one in 101
     #[arg(long)]
     parsers: bool,
+    /// Inline every call that can be, however large its callee
+    #[arg(long)]
+    force_inlining: bool,
     /// Only compile, for the targets that this CPU cannot run
     #[arg(long)]
     foreign: bool,
@@ -79,7 +82,7 @@ impl Case {
             Generator::Dense => dense::module(&mut entropy, has_proposals),
             Generator::Kernels => kernels::module(&mut entropy, has_proposals && seed.is_multiple_of(2)),
         };
-        Some(Case { wasm, seed, is_plain: Generator::of(seed) == Generator::Dense && !has_proposals })
+        Some(Case { wasm, seed, is_plain: Generator::of(seed) != Generator::Smith && !has_proposals })
     }
 
     /// How `subject` differs from what is expected, if it does.
@@ -134,6 +137,9 @@ fn main() -> Result<()> {
     let options = Options::parse();
     // The modules are too small to gain from threads.
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+    if options.force_inlining {
+        laneway_wasm::force_inlining();
+    }
     let subjects = match &options.runner[..] {
         [] if options.foreign => Subject::foreign()?,
         [] => Subject::local()?,

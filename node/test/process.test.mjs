@@ -1,6 +1,6 @@
 // What needs a process of its own.
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import test from "node:test";
@@ -25,6 +25,22 @@ test("a published package runs unchanged, and reaches the cache", (context) => {
   for (let runs = 0; runs < 100 && !done.stderr.includes("from the cache"); runs++) done = run();
   assert.match(done.stderr, /runs on Laneway: from the cache/);
   assert.equal(done.stdout, "1001000\n");
+});
+
+test("LANEWAY_PROFILE gives the page of the module that has run longest", (context) => {
+  const folder = mkdtempSync(join(tmpdir(), "laneway-"));
+  context.after(() => rmSync(folder, { recursive: true }));
+  const hot = readFileSync(new URL("../../tests/browser/hot.wat", import.meta.url), "utf8");
+  spawn(
+    `const instantiate = (text) => new WebAssembly.Instance(new WebAssembly.Module(wat(text))).exports;
+     const [hot] = [${JSON.stringify(hot)}, "(func $idle)"].map(instantiate);
+     try { hot._start(); } catch {}`,
+    { env: { LANEWAY_PROFILE: join(folder, "hot.html") } },
+  );
+  const [, json] = /id="module">(.*?)<\/script>/.exec(readFileSync(join(folder, "hot.html"), "utf8")) ?? [];
+  const [[, name, , , samples]] = JSON.parse(json).functions;
+  assert.equal(name, "spin");
+  assert.ok(samples > 0);
 });
 
 test("an instance for each request leaves the process flat", () => {

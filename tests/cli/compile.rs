@@ -147,7 +147,7 @@ fn time_passes_has_a_line_for_each_pass() {
 }
 
 #[test]
-fn remarks_say_what_became_of_each_vector_loop() {
+fn remarks_say_what_became_of_each_innermost_loop() {
     let module = r#"(module (memory 1) (func $kernel (param $at i32) (param $n i32) (result v128) (local $sum v128)
       (loop $square
         (v128.store (local.get $at) (f32x4.mul (v128.load (local.get $at)) (v128.load (local.get $at))))
@@ -160,8 +160,9 @@ fn remarks_say_what_became_of_each_vector_loop() {
     let folder = Folder::with("m.wat", module);
     let compile = |options: &[&str]| folder.laneway(["compile", "m.wat", "-o", "out"].iter().chain(options));
     let remarks = compile(&["--remarks", "--target", "x86-64-v4"]).success();
-    let [square, add] = remarks.lines().collect::<Vec<_>>()[..] else { panic!("{remarks}") };
+    let [square, scalar, add] = remarks.lines().collect::<Vec<_>>()[..] else { panic!("{remarks}") };
     assert!(square.starts_with("kernel: loop 1") && square.contains("widened to 512 bits, 4 iterations"), "{square}");
+    assert!(scalar.starts_with("kernel: loop 2 (scalar): not vectorised"), "{scalar}");
     assert!(add.starts_with("kernel: loop 3") && add.contains("not widened") && add.contains("float sum"), "{add}");
     assert!(compile(&["--remarks", "--target", "x86-64-v4,+prefer-256"]).success().contains("to 256 bits"));
 
@@ -184,7 +185,7 @@ fn remarks_say_what_became_of_each_vector_loop() {
     let wide = code_bytes();
     compile(&["--target", "x86-64-v4,+prefer-256", "--no-widen"]).success();
     assert!(code_bytes() < wide);
-    compile(&["--remarks", "--target", "x86-64-v2"]).fails(1, &["x86-64-v2", "not widened"]);
+    compile(&["--remarks", "--target", "x86-64"]).fails(1, &["x86-64", "neither widened nor vectorised"]);
 }
 
 #[test]
@@ -195,4 +196,18 @@ fn without_a_name_the_artefact_is_the_inputs_as_cwasm_in_this_folder() {
     assert_eq!(folder.laneway(["run", "mandelbrot.cwasm"]).success(), PICTURE);
     fs::copy(MANDELBROT, folder.path("text.cwasm")).unwrap();
     folder.laneway(["compile", "text.cwasm"]).fails(1, &["is the input"]);
+}
+
+#[test]
+fn a_loop_over_shared_memory_is_vectorised_only_if_it_stores_every_element() {
+    let remark = |memory: &str, is_conditional: bool| {
+        let store = "(i32.store (local.get 0) (i32.const 7))";
+        let body = if is_conditional { format!("(if (i32.load (local.get 0)) (then {store}))") } else { store.into() };
+        let next = "(br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 4))) (local.get 1)))";
+        let folder = Folder::with("m.wat", &format!("(memory {memory}) (func (param i32 i32) (loop {body} {next}))"));
+        folder.laneway(["compile", "--target", "x86-64-v3", "--remarks", "m.wat"]).success()
+    };
+    assert!(remark("1", true).contains("loop 1 (scalar): vectorised to 256 bits"));
+    assert!(remark("1 1 shared", false).contains("loop 1 (scalar): vectorised to 256 bits"));
+    assert!(remark("1 1 shared", true).contains("another thread may write the others"));
 }

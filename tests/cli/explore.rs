@@ -103,3 +103,19 @@ fn bad_input_leaves_no_page() {
     folder.laneway(["explore", "m.wat", "-o", "m.wat"]).fails(1, &["input"]);
     assert_eq!(folder.names(), ["m.wat"]);
 }
+
+#[test]
+fn a_run_that_traps_leaves_a_page_with_its_samples_on_the_hot_instructions() {
+    let (folder, hot) = (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser/hot.wat"));
+    for when in ["eager", "lazy"] {
+        folder.laneway(["run", "--compile", when, "--profile", "hot.html", hot]).fails(134, &["unreachable"]);
+        let page = fs::read_to_string(folder.path("hot.html")).unwrap();
+        assert_eq!(data(&page, "module").unwrap()["functions"][0][1], "spin");
+        let view = &data(&page, "function-1").unwrap()["views"][0];
+        let (offset, _) =
+            items(&view["samples"]).iter().map(|pair| (&pair[0], pair[1].as_u64())).max_by_key(|pair| pair.1).unwrap();
+        let instruction = items(&view["assembly"]).iter().find(|row| row[3] == *offset).unwrap();
+        assert_eq!(instruction[1], view["loops"][0]["first"]);
+    }
+    folder.laneway(["run", "--profile", "guest", hot]).fails(1, &["perfmap", ".html"]);
+}

@@ -242,3 +242,15 @@ fn a_module_with_only_a_start_function_runs() {
     folder.laneway(["compile", "m.wat"]).success();
     assert_eq!(["m.wat", "m.cwasm"].map(|file| folder.laneway(["run", file]).success()), ["", ""]);
 }
+
+#[test]
+fn a_callee_that_is_inlined_still_has_its_frame_where_it_traps() {
+    let module = r#"(func $checked (param i32) (result i32)
+        (if (i32.eqz (local.get 0)) (then (unreachable)))
+        (i32.add (i32.mul (local.get 0) (local.get 0)) (local.get 0)))
+      (func $caller (export "f") (param i32) (result i32) (call $checked (local.get 0)))"#;
+    let folder = Folder::with("m.wat", module);
+    assert!(folder.laneway(["compile", "--print-after", "arrange", "m.wat"]).success().contains("rarely"));
+    assert_eq!(folder.laneway(["--invoke", "f", "m.wat", "3"]).success(), "12\n");
+    folder.laneway(["--invoke", "f", "m.wat", "0"]).fails(134, &["unreachable", "checked", "caller"]);
+}

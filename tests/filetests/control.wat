@@ -196,11 +196,77 @@
 ;; invariant:
 ;;     vmovsd xmm1, [const 3f800000 00000000]
 ;;     vdivss xmm0, xmm1, xmm0
+;;     mov rax, rdi
+;;     shr eax, 2
+;;     cmp eax, 0x19
+;;     jb L4
+;;     lea ecx, [rax-1]
+;;     mov rdx, [r14+0x20]
+;;     shl rcx, 2
+;;     mov rsi, rdi
+;;     sub rsi, rcx
+;;     lea rcx, [rdi+4]
+;;     cmp rcx, [rdx]
+;;     ja L6
+;;     test rsi, rsi
+;;     js L6
+;;     lea ecx, [rdi-0x1c]
+;;     vbroadcastss ymm1, xmm0
+;;     mov rdx, rax
+;;     vmovups ymm2, [const 00000007 00000006 00000005 00000004 00000003 00000002 00000001 00000000]
 ;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (7 bytes)
+;; L1:
+;;     vpermd ymm3, ymm2, ymm1
+;;     vmovups [r15+rcx], ymm3
+;;     add edx, -8
+;;     add ecx, -0x20
+;;     cmp edx, 8
+;;     jae short L1
+;;     mov rcx, rax
+;;     and ecx, 7
+;;     cmp ecx, 4
+;;     jb short L3
+;;     mov rdx, rax
+;;     sub edx, ecx
+;;     add edx, 3
+;;     shl edx, 2
+;;     mov rsi, rdi
+;;     sub esi, edx
+;;     vbroadcastss xmm1, xmm0
+;;     mov rdx, rcx
+;;     nop (7 bytes)
+;; L2:
+;;     vpshufd xmm2, xmm1, 0x1b
+;;     vmovups [r15+rsi], xmm2
+;;     add edx, -4
+;;     add esi, -0x10
+;;     cmp edx, 4
+;;     jae short L2
+;;     and ecx, 3
+;; L3:
+;;     mov rdx, rax
+;;     sub edx, ecx
+;;     add edx, -1
+;;     shl edx, 2
+;;     mov rsi, rdi
+;;     sub esi, edx
+;;     add esi, -4
+;;     je short L5
+;;     sub eax, ecx
+;;     shl eax, 2
+;;     sub edi, eax
 ;;     nop (9 bytes)
 ;;     nop (2 bytes)
-;; L1:
+;; L4:
 ;;     vmovss [r15+rdi], xmm0
 ;;     add edi, -4
-;;     jne short L1
+;;     jne short L4
+;; L5:
+;;     vzeroupper
 ;;     ret
+;; L6:
+;;     jmp short L4

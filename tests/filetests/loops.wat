@@ -83,9 +83,8 @@
 ;; b3:
 ;;     v14 = const.i32 -1
 ;;     v15 = add.i32 v3, v14
-;;     v16 = const.i32 0
-;;     v17 = icmp.i32 ne v15, v16
-;;     branch v17, b1(v15, v9), b4
+;;     v16 = icmp.i32 ne v15, v5
+;;     branch v16, b1(v15, v9), b4
 ;; b4:
 ;;     return v9
 ;; }
@@ -125,17 +124,59 @@
 ;; nested:
 ;;     xor eax, eax
 ;; L1:
-;;     xor ecx, ecx
-;;     nop (9 bytes)
-;;     nop (3 bytes)
+;;     lea ecx, [rsi+7]
+;;     shr ecx, 3
+;;     cmp esi, 8
+;;     mov edx, 0
+;;     cmovbe ecx, edx
+;;     cmp ecx, 0x21
+;;     jb L6
+;;     lea edx, [rcx-1]
+;;     mov r8, [r14+0x20]
+;;     lea rdx, [rdx*8+8]
+;;     cmp rdx, [r8]
+;;     ja L5
+;;     mov r8, rcx
+;;     xor edx, edx
+;;     xorps xmm0, xmm0
+;;     nop (4 bytes)
 ;; L2:
+;;     movups xmm1, [r15+rdx]
+;;     paddq xmm0, xmm1
+;;     add r8d, -2
+;;     add edx, 0x10
+;;     cmp r8d, 2
+;;     jae short L2
+;;     pshufd xmm1, xmm0, 0xee
+;;     paddq xmm0, xmm1
+;;     movq rdx, xmm0
+;;     add rax, rdx
+;;     mov rdx, rcx
+;;     and edx, 1
+;;     mov r8, rcx
+;;     sub r8d, edx
+;;     add r8d, -1
+;;     lea r8d, [r8*8+8]
+;;     cmp r8d, esi
+;;     jae short L4
+;;     sub ecx, edx
+;;     shl ecx, 3
+;;     nop (7 bytes)
+;; L3:
 ;;     add rax, [r15+rcx]
 ;;     add ecx, 8
 ;;     cmp ecx, esi
-;;     jb short L2
+;;     jb short L3
+;; L4:
 ;;     add edi, -1
-;;     jne short L1
+;;     jne L1
 ;;     ret
+;; L5:
+;;     xor ecx, ecx
+;;     jmp short L3
+;; L6:
+;;     xor ecx, ecx
+;;     jmp short L3
 
 ;; ==== x86-64-v3
 ;; dot:
@@ -171,14 +212,59 @@
 ;; nested:
 ;;     xor eax, eax
 ;; L1:
-;;     xor ecx, ecx
-;;     nop (9 bytes)
+;;     lea ecx, [rsi+7]
+;;     shr ecx, 3
+;;     cmp esi, 8
+;;     mov edx, 0
+;;     cmovbe ecx, edx
+;;     cmp ecx, 0x11
+;;     jb L6
+;;     lea edx, [rcx-1]
+;;     mov r8, [r14+0x20]
+;;     lea rdx, [rdx*8+8]
+;;     cmp rdx, [r8]
+;;     ja L5
+;;     mov r8, rcx
+;;     xor edx, edx
+;;     vxorps xmm0, xmm0, xmm0
 ;;     nop (3 bytes)
 ;; L2:
+;;     vpaddq ymm0, ymm0, [r15+rdx]
+;;     add r8d, -4
+;;     add edx, 0x20
+;;     cmp r8d, 4
+;;     jae short L2
+;;     vextracti128 xmm1, ymm0, 1
+;;     vpaddq xmm0, xmm0, xmm1
+;;     vpshufd xmm1, xmm0, 0xee
+;;     vpaddq xmm0, xmm0, xmm1
+;;     vmovq rdx, xmm0
+;;     add rax, rdx
+;;     mov rdx, rcx
+;;     and edx, 3
+;;     mov r8, rcx
+;;     sub r8d, edx
+;;     add r8d, -1
+;;     lea r8d, [r8*8+8]
+;;     cmp r8d, esi
+;;     jae short L4
+;;     sub ecx, edx
+;;     shl ecx, 3
+;;     nop (9 bytes)
+;;     nop (7 bytes)
+;; L3:
 ;;     add rax, [r15+rcx]
 ;;     add ecx, 8
 ;;     cmp ecx, esi
-;;     jb short L2
+;;     jb short L3
+;; L4:
 ;;     add edi, -1
-;;     jne short L1
+;;     jne L1
+;;     vzeroupper
 ;;     ret
+;; L5:
+;;     xor ecx, ecx
+;;     jmp short L3
+;; L6:
+;;     xor ecx, ecx
+;;     jmp short L3

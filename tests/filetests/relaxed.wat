@@ -19,6 +19,7 @@
 ;;     lea eax, [rdi+0x10]
 ;;     mov rcx, rsi
 ;;     sub ecx, eax
+;;     add rcx, 0x10
 ;;     sar rcx, 5
 ;;     cmp rcx, 8
 ;;     jl L2
@@ -28,14 +29,18 @@
 ;;     shl rdx, 5
 ;;     lea rdx, [rdi+rdx+0x20]
 ;;     sub rax, rdx
-;;     js short L2
+;;     js L2
 ;;     mov ecx, ecx
 ;;     vinserti128 ymm2, ymm0, xmm0, 1
 ;;     vinserti128 ymm3, ymm1, xmm1, 1
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
 ;;     nop (9 bytes)
-;;     nop (4 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (8 bytes)
 ;; L1:
 ;;     vmovups ymm4, [r15+rax]
 ;;     vpsraw ymm4, ymm4, 0xf
@@ -44,10 +49,10 @@
 ;;     add eax, 0x20
 ;;     add edx, -1
 ;;     jne short L1
-;;     xor eax, eax
-;;     sub ecx, eax
 ;;     shl ecx, 5
 ;;     add edi, ecx
+;;     cmp edi, esi
+;;     je short L3
 ;;     nop (8 bytes)
 ;; L2:
 ;;     vmovups xmm2, [r15+rdi]
@@ -57,6 +62,7 @@
 ;;     add edi, 0x10
 ;;     cmp edi, esi
 ;;     jne short L2
+;; L3:
 ;;     vzeroupper
 ;;     ret
 ;;
@@ -83,6 +89,7 @@
 ;;     lea eax, [rdi+0x10]
 ;;     mov rcx, rsi
 ;;     sub ecx, eax
+;;     add rcx, 0x10
 ;;     sar rcx, 6
 ;;     cmp rcx, 3
 ;;     jl L2
@@ -92,7 +99,7 @@
 ;;     shl rdx, 6
 ;;     lea rdx, [rdi+rdx+0x40]
 ;;     sub rax, rdx
-;;     js short L2
+;;     js L2
 ;;     mov ecx, ecx
 ;;     vinserti128 ymm2, ymm0, xmm0, 1
 ;;     vinserti64x4 zmm2, zmm2, ymm2, 1
@@ -101,7 +108,10 @@
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
 ;;     nop (9 bytes)
-;;     nop (6 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (3 bytes)
 ;; L1:
 ;;     vmovups zmm4, [r15+rax]
 ;;     vpmovw2m k1, zmm4
@@ -110,10 +120,10 @@
 ;;     add eax, 0x40
 ;;     add edx, -1
 ;;     jne short L1
-;;     xor eax, eax
-;;     sub ecx, eax
 ;;     shl ecx, 6
 ;;     add edi, ecx
+;;     cmp edi, esi
+;;     je short L3
 ;;     nop (5 bytes)
 ;; L2:
 ;;     vmovups xmm2, [r15+rdi]
@@ -123,6 +133,7 @@
 ;;     add edi, 0x10
 ;;     cmp edi, esi
 ;;     jne short L2
+;; L3:
 ;;     vzeroupper
 ;;     ret
 ;;

@@ -30,10 +30,11 @@
 ;;     lea eax, [rbx+0x10]
 ;;     mov rcx, rbp
 ;;     sub ecx, eax
+;;     add rcx, 0x10
 ;;     sar rcx, 5
 ;;     vxorps xmm0, xmm0, xmm0
 ;;     cmp rcx, 7
-;;     jl short L2
+;;     jl L2
 ;;     mov rax, [r14+0x20]
 ;;     mov rax, [rax]
 ;;     lea rdx, [rcx-1]
@@ -41,23 +42,22 @@
 ;;     lea rdx, [rbx+rdx+0x20]
 ;;     sub rax, rdx
 ;;     vxorps xmm0, xmm0, xmm0
-;;     js short L2
+;;     js L2
 ;;     mov ecx, ecx
 ;;     mov rdx, rcx
 ;;     mov rax, rbx
 ;;     vxorps xmm0, xmm0, xmm0
-;;     nop (9 bytes)
-;;     nop (5 bytes)
+;;     nop (2 bytes)
 ;; L1:
 ;;     vpsubd ymm1, ymm0, [r15+rax]
 ;;     vmovups [r15+rax], ymm1
 ;;     add eax, 0x20
 ;;     add edx, -1
 ;;     jne short L1
-;;     xor eax, eax
-;;     sub ecx, eax
 ;;     shl ecx, 5
 ;;     add ebx, ecx
+;;     cmp ebx, ebp
+;;     je short L3
 ;;     vxorps xmm0, xmm0, xmm0
 ;;     nop (9 bytes)
 ;;     nop (6 bytes)
@@ -67,6 +67,7 @@
 ;;     add ebx, 0x10
 ;;     cmp ebx, ebp
 ;;     jne short L2
+;; L3:
 ;;     vzeroupper
 ;;     add rsp, 8
 ;;     pop rbp

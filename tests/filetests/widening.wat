@@ -43,6 +43,7 @@
 ;; scale:
 ;;     vbroadcastss xmm1, xmm0
 ;;     lea eax, [rdx-4]
+;;     add rax, 4
 ;;     sar rax, 3
 ;;     cmp rax, 7
 ;;     jl L2
@@ -63,14 +64,15 @@
 ;;     and r9, r8
 ;;     or r10, rcx
 ;;     or r10, r9
-;;     js short L2
+;;     js L2
 ;;     mov eax, eax
 ;;     vbroadcastss ymm0, xmm0
 ;;     mov r9, rax
 ;;     mov rcx, rsi
 ;;     mov r8, rdi
 ;;     nop (9 bytes)
-;;     nop (4 bytes)
+;;     nop (9 bytes)
+;;     nop (3 bytes)
 ;; L1:
 ;;     vmulps ymm2, ymm0, [r15+rcx]
 ;;     vmovups [r15+r8], ymm2
@@ -78,15 +80,14 @@
 ;;     add r8d, 0x20
 ;;     add r9d, -1
 ;;     jne short L1
-;;     xor ecx, ecx
-;;     sub eax, ecx
 ;;     mov rcx, rax
 ;;     shl ecx, 5
 ;;     add edi, ecx
 ;;     add esi, ecx
 ;;     imul eax, -8
 ;;     add edx, eax
-;;     nop (4 bytes)
+;;     je short L3
+;;     nop (6 bytes)
 ;; L2:
 ;;     vmulps xmm0, xmm1, [r15+rsi]
 ;;     vmovups [r15+rdi], xmm0
@@ -94,6 +95,7 @@
 ;;     add esi, 0x10
 ;;     add edx, -4
 ;;     jne short L2
+;; L3:
 ;;     vzeroupper
 ;;     ret
 ;;
@@ -102,6 +104,7 @@
 ;;     mov rcx, rsi
 ;;     sub rcx, rax
 ;;     add rcx, 7
+;;     add rcx, 8
 ;;     sar rcx, 4
 ;;     vxorps xmm0, xmm0, xmm0
 ;;     cmp rcx, 5
@@ -113,26 +116,29 @@
 ;;     lea rdx, [rdi+rdx+0x10]
 ;;     sub rax, rdx
 ;;     vxorps xmm0, xmm0, xmm0
-;;     js short L2
+;;     js L2
 ;;     mov ecx, ecx
 ;;     vxorps xmm0, xmm0, xmm0
-;;     vinserti128 ymm0, ymm0, xmm0, 1
+;;     vmovaps xmm0, xmm0
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (8 bytes)
 ;; L1:
 ;;     vpmovsxwd ymm1, [r15+rax]
 ;;     vpaddd ymm0, ymm0, ymm1
 ;;     add eax, 0x10
 ;;     add edx, -1
 ;;     jne short L1
-;;     xor eax, eax
-;;     sub ecx, eax
 ;;     vextracti128 xmm1, ymm0, 1
 ;;     vpaddd xmm0, xmm0, xmm1
 ;;     shl ecx, 4
 ;;     add edi, ecx
+;;     cmp edi, esi
+;;     jae short L3
 ;;     nop (9 bytes)
 ;;     nop (2 bytes)
 ;; L2:
@@ -141,6 +147,7 @@
 ;;     add edi, 8
 ;;     cmp edi, esi
 ;;     jb short L2
+;; L3:
 ;;     vzeroupper
 ;;     ret
 ;;
@@ -150,19 +157,25 @@
 ;;     sub ecx, eax
 ;;     sar rcx, 5
 ;;     cmp rcx, 7
-;;     jl short L3
+;;     jl L3
 ;;     mov rax, [r14+0x20]
 ;;     mov rax, [rax]
 ;;     lea rdx, [rcx-1]
 ;;     shl rdx, 5
 ;;     lea rdx, [rdi+rdx+0x20]
 ;;     sub rax, rdx
-;;     js short L3
+;;     js L3
 ;;     mov ecx, ecx
 ;;     vinserti128 ymm1, ymm0, xmm0, 1
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
-;;     nop (7 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
 ;; L1:
 ;;     vpcmpeqb ymm2, ymm1, [r15+rax]
 ;;     vpmovmskb r8d, ymm2
@@ -194,8 +207,9 @@
 ;;
 ;; accumulators:
 ;;     lea eax, [rdx-1]
+;;     add rax, 1
 ;;     cmp rax, 8
-;;     jl L3
+;;     jl L4
 ;;     mov rcx, [r14+0x20]
 ;;     mov rcx, [rcx]
 ;;     lea r8, [rax-1]
@@ -206,66 +220,70 @@
 ;;     lea r8, [rsi+r8+0x40]
 ;;     sub rcx, r8
 ;;     or r10, rcx
-;;     js L4
+;;     js L5
+;;     mov eax, eax
 ;;     vxorps xmm0, xmm0, xmm0
-;;     vinserti128 ymm1, ymm0, xmm0, 1
-;;     vinserti128 ymm0, ymm0, xmm0, 1
+;;     vmovaps xmm0, xmm0
 ;;     mov r9, rax
 ;;     mov r8, rdi
 ;;     mov rcx, rsi
+;;     vmovaps ymm1, ymm0
 ;;     nop (9 bytes)
-;;     nop (6 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
 ;; L1:
 ;;     vbroadcastss ymm2, [r15+r8]
 ;;     vmulps ymm3, ymm2, [r15+rcx]
-;;     vaddps ymm1, ymm1, ymm3
+;;     vaddps ymm0, ymm0, ymm3
 ;;     vmulps ymm2, ymm2, [r15+rcx+0x20]
-;;     vaddps ymm0, ymm0, ymm2
+;;     vaddps ymm1, ymm1, ymm2
 ;;     add r8d, 4
 ;;     add ecx, 0x40
 ;;     add r9d, -1
 ;;     jne short L1
-;;     xor ecx, ecx
-;;     sub eax, ecx
-;;     vextracti128 xmm2, ymm1, 1
-;;     vextracti128 xmm3, ymm0, 1
+;;     vextracti128 xmm2, ymm0, 1
+;;     vextracti128 xmm3, ymm1, 1
 ;;     lea edi, [rdi+rax*4]
 ;;     mov rcx, rax
 ;;     shl ecx, 6
 ;;     add esi, ecx
 ;;     imul eax, -1
 ;;     add edx, eax
-;;     nop (8 bytes)
+;;     je short L3
+;;     nop (9 bytes)
+;;     nop (1 bytes)
 ;; L2:
 ;;     vbroadcastss xmm4, [r15+rdi]
 ;;     vmulps xmm5, xmm4, [r15+rsi]
-;;     vaddps xmm1, xmm1, xmm5
+;;     vaddps xmm0, xmm0, xmm5
 ;;     vmulps xmm5, xmm4, [r15+rsi+0x10]
 ;;     vaddps xmm2, xmm2, xmm5
 ;;     vmulps xmm5, xmm4, [r15+rsi+0x20]
-;;     vaddps xmm0, xmm0, xmm5
+;;     vaddps xmm1, xmm1, xmm5
 ;;     vmulps xmm4, xmm4, [r15+rsi+0x30]
 ;;     vaddps xmm3, xmm3, xmm4
 ;;     add edi, 4
 ;;     add esi, 0x40
 ;;     add edx, -1
 ;;     jne short L2
-;;     vmovaps xmm4, xmm1
-;;     vmovaps xmm1, xmm2
-;;     vmovaps xmm2, xmm0
-;;     vmovaps xmm0, xmm4
+;; L3:
+;;     vmovaps xmm4, xmm2
+;;     vmovaps xmm2, xmm1
+;;     vmovaps xmm1, xmm4
 ;;     vzeroupper
 ;;     ret
-;; L3:
-;;     vxorps xmm1, xmm1, xmm1
-;;     vxorps xmm2, xmm2, xmm2
+;; L4:
 ;;     vxorps xmm0, xmm0, xmm0
+;;     vxorps xmm2, xmm2, xmm2
+;;     vxorps xmm1, xmm1, xmm1
 ;;     vxorps xmm3, xmm3, xmm3
 ;;     jmp short L2
-;; L4:
-;;     vxorps xmm1, xmm1, xmm1
-;;     vxorps xmm2, xmm2, xmm2
+;; L5:
 ;;     vxorps xmm0, xmm0, xmm0
+;;     vxorps xmm2, xmm2, xmm2
+;;     vxorps xmm1, xmm1, xmm1
 ;;     vxorps xmm3, xmm3, xmm3
 ;;     jmp short L2
 ;;
@@ -281,6 +299,7 @@
 ;; scale:
 ;;     vbroadcastss xmm1, xmm0
 ;;     lea eax, [rdx-4]
+;;     add rax, 4
 ;;     sar rax, 4
 ;;     cmp rax, 3
 ;;     jl L2
@@ -301,14 +320,15 @@
 ;;     and r9, r8
 ;;     or r10, rcx
 ;;     or r10, r9
-;;     js short L2
+;;     js L2
 ;;     mov eax, eax
 ;;     vbroadcastss zmm0, xmm0
 ;;     mov r9, rax
 ;;     mov rcx, rsi
 ;;     mov r8, rdi
 ;;     nop (9 bytes)
-;;     nop (3 bytes)
+;;     nop (9 bytes)
+;;     nop (2 bytes)
 ;; L1:
 ;;     vmulps zmm2, zmm0, [r15+rcx]
 ;;     vmovups [r15+r8], zmm2
@@ -316,14 +336,15 @@
 ;;     add r8d, 0x40
 ;;     add r9d, -1
 ;;     jne short L1
-;;     xor ecx, ecx
-;;     sub eax, ecx
 ;;     mov rcx, rax
 ;;     shl ecx, 6
 ;;     add edi, ecx
 ;;     add esi, ecx
 ;;     imul eax, -0x10
 ;;     add edx, eax
+;;     je short L3
+;;     nop (9 bytes)
+;;     nop (9 bytes)
 ;;     nop (2 bytes)
 ;; L2:
 ;;     vmulps xmm0, xmm1, [r15+rsi]
@@ -332,6 +353,7 @@
 ;;     add esi, 0x10
 ;;     add edx, -4
 ;;     jne short L2
+;; L3:
 ;;     vzeroupper
 ;;     ret
 ;;
@@ -340,6 +362,7 @@
 ;;     mov rcx, rsi
 ;;     sub rcx, rax
 ;;     add rcx, 7
+;;     add rcx, 8
 ;;     sar rcx, 5
 ;;     vxorps xmm0, xmm0, xmm0
 ;;     cmp rcx, 3
@@ -351,29 +374,32 @@
 ;;     lea rdx, [rdi+rdx+0x20]
 ;;     sub rax, rdx
 ;;     vxorps xmm0, xmm0, xmm0
-;;     js short L2
+;;     js L2
 ;;     mov ecx, ecx
 ;;     vxorps xmm0, xmm0, xmm0
-;;     vinserti128 ymm1, ymm0, xmm0, 1
+;;     vmovaps xmm1, xmm0
 ;;     vinserti32x4 zmm1, zmm1, xmm0, 2
 ;;     vinserti32x4 zmm0, zmm1, xmm0, 3
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
-;;     nop (4 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (3 bytes)
 ;; L1:
 ;;     vpmovsxwd zmm1, [r15+rax]
 ;;     vpaddd zmm0, zmm0, zmm1
 ;;     add eax, 0x20
 ;;     add edx, -1
 ;;     jne short L1
-;;     xor eax, eax
-;;     sub ecx, eax
 ;;     vextracti64x4 ymm1, zmm0, 1
 ;;     vpaddd ymm0, ymm0, ymm1
 ;;     vextracti128 xmm1, ymm0, 1
 ;;     vpaddd xmm0, xmm0, xmm1
 ;;     shl ecx, 5
 ;;     add edi, ecx
+;;     cmp edi, esi
+;;     jae short L3
 ;;     nop (9 bytes)
 ;;     nop (4 bytes)
 ;; L2:
@@ -382,6 +408,7 @@
 ;;     add edi, 8
 ;;     cmp edi, esi
 ;;     jb short L2
+;; L3:
 ;;     vzeroupper
 ;;     ret
 ;;
@@ -391,19 +418,26 @@
 ;;     sub ecx, eax
 ;;     sar rcx, 6
 ;;     cmp rcx, 3
-;;     jl short L3
+;;     jl L3
 ;;     mov rax, [r14+0x20]
 ;;     mov rax, [rax]
 ;;     lea rdx, [rcx-1]
 ;;     shl rdx, 6
 ;;     lea rdx, [rdi+rdx+0x40]
 ;;     sub rax, rdx
-;;     js short L3
+;;     js L3
 ;;     mov ecx, ecx
 ;;     vinserti128 ymm1, ymm0, xmm0, 1
 ;;     vinserti64x4 zmm1, zmm1, ymm1, 1
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (2 bytes)
 ;; L1:
 ;;     vpcmpeqb k1, zmm1, [r15+rax]
 ;;     kortestq k1, k1
@@ -434,8 +468,9 @@
 ;;
 ;; accumulators:
 ;;     lea eax, [rdx-1]
+;;     add rax, 1
 ;;     cmp rax, 6
-;;     jl L3
+;;     jl L4
 ;;     mov rcx, [r14+0x20]
 ;;     mov rcx, [rcx]
 ;;     lea r8, [rax-1]
@@ -446,15 +481,19 @@
 ;;     lea r8, [rsi+r8+0x40]
 ;;     sub rcx, r8
 ;;     or r10, rcx
-;;     js L4
+;;     js L5
+;;     mov eax, eax
 ;;     vxorps xmm0, xmm0, xmm0
-;;     vinserti128 ymm1, ymm0, xmm0, 1
-;;     vinserti32x4 zmm1, zmm1, xmm0, 2
-;;     vinserti32x4 zmm0, zmm1, xmm0, 3
+;;     vmovaps xmm0, xmm0
+;;     vinserti64x4 zmm0, zmm0, ymm0, 1
 ;;     mov r9, rax
 ;;     mov rcx, rdi
 ;;     mov r8, rsi
-;;     nop (7 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (9 bytes)
+;;     nop (6 bytes)
 ;; L1:
 ;;     vbroadcastss zmm1, [r15+rcx]
 ;;     vmulps zmm1, zmm1, [r15+r8]
@@ -463,47 +502,45 @@
 ;;     add r8d, 0x40
 ;;     add r9d, -1
 ;;     jne short L1
-;;     xor ecx, ecx
-;;     sub eax, ecx
-;;     vextracti64x4 ymm1, zmm0, 1
-;;     vextracti128 xmm2, ymm0, 1
-;;     vextracti128 xmm3, ymm1, 1
+;;     vextracti64x4 ymm2, zmm0, 1
+;;     vextracti128 xmm1, ymm0, 1
+;;     vextracti128 xmm3, ymm2, 1
 ;;     lea edi, [rdi+rax*4]
 ;;     mov rcx, rax
 ;;     shl ecx, 6
 ;;     add esi, ecx
 ;;     imul eax, -1
 ;;     add edx, eax
-;;     nop (8 bytes)
+;;     je short L3
+;;     nop (9 bytes)
+;;     nop (1 bytes)
 ;; L2:
 ;;     vbroadcastss xmm4, [r15+rdi]
 ;;     vmulps xmm5, xmm4, [r15+rsi]
 ;;     vaddps xmm0, xmm0, xmm5
 ;;     vmulps xmm5, xmm4, [r15+rsi+0x10]
-;;     vaddps xmm2, xmm2, xmm5
-;;     vmulps xmm5, xmm4, [r15+rsi+0x20]
 ;;     vaddps xmm1, xmm1, xmm5
+;;     vmulps xmm5, xmm4, [r15+rsi+0x20]
+;;     vaddps xmm2, xmm2, xmm5
 ;;     vmulps xmm4, xmm4, [r15+rsi+0x30]
 ;;     vaddps xmm3, xmm3, xmm4
 ;;     add edi, 4
 ;;     add esi, 0x40
 ;;     add edx, -1
 ;;     jne short L2
-;;     vmovaps xmm4, xmm2
-;;     vmovaps xmm2, xmm1
-;;     vmovaps xmm1, xmm4
+;; L3:
 ;;     vzeroupper
 ;;     ret
-;; L3:
-;;     vxorps xmm0, xmm0, xmm0
-;;     vxorps xmm2, xmm2, xmm2
-;;     vxorps xmm1, xmm1, xmm1
-;;     vxorps xmm3, xmm3, xmm3
-;;     jmp short L2
 ;; L4:
 ;;     vxorps xmm0, xmm0, xmm0
-;;     vxorps xmm2, xmm2, xmm2
 ;;     vxorps xmm1, xmm1, xmm1
+;;     vxorps xmm2, xmm2, xmm2
+;;     vxorps xmm3, xmm3, xmm3
+;;     jmp short L2
+;; L5:
+;;     vxorps xmm0, xmm0, xmm0
+;;     vxorps xmm1, xmm1, xmm1
+;;     vxorps xmm2, xmm2, xmm2
 ;;     vxorps xmm3, xmm3, xmm3
 ;;     jmp short L2
 ;;

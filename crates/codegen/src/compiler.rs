@@ -62,7 +62,7 @@ impl Compiler {
     pub fn explain(&mut self, func: &mut Function) -> Result<Explanation, Error> {
         let compiled = self.compile(func)?;
         let (cfg, Workspace { remarks, back_end, .. }) = (func.cfg(), &mut self.workspace);
-        Ok(explain::gather(func, &cfg, compiled, back_end.traces(), remarks))
+        Ok(explain::gather(func, &cfg, compiled, back_end.traces(), &remarks.all))
     }
 
     /// Compiles `func`, which has origins, and tells where its code came from. Origins do not change the code.
@@ -77,7 +77,7 @@ impl Compiler {
         for pass in OPTIMISATIONS {
             pass.run(&mut self.workspace, func).expect("an optimisation cannot fail");
         }
-        self.workspace.changes_loops().then_some(&self.workspace.remarks)
+        self.workspace.changes_loops().then_some(&self.workspace.remarks.all)
     }
 }
 

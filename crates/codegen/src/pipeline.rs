@@ -12,10 +12,11 @@ use crate::opt::invariants::Invariants;
 use crate::opt::schedule::Scheduler;
 use crate::opt::shuffles::Shuffles;
 use crate::opt::value_numbering::ValueNumbering;
-use crate::opt::{Cleaner, bitmasks, merge_blocks, optional_operations, redundant_loads, selects};
+use crate::opt::{Cleaner, bitmasks, merge_blocks, optional_operations, prefetch, redundant_loads, selects};
+use crate::remark::Remarks;
 use crate::vectorise::Vectoriser;
 use crate::widen::Widener;
-use crate::{CompiledFunction, Error, Remark, Scalarizer, Target};
+use crate::{CompiledFunction, Error, Scalarizer, Target};
 
 pub(crate) const PASSES: &[Pass] = &[
     pass("scalarize", |w, func| w.scalarizer.run_for(func, w.target)),
@@ -37,6 +38,7 @@ pub(crate) const PASSES: &[Pass] = &[
     pass("widen", Workspace::widen),
     pass("vectorise", Workspace::vectorise),
     pass("schedule", |w, func| w.scheduler.run(func)),
+    pass("prefetch", |w, func| prefetch::insert(func, w.target)),
     fallible("legalise", Workspace::legalise),
     fallible("heap", Workspace::lower_heap),
     pass("prepare", |w, func| (w.target.info().prepare)(func)),
@@ -67,6 +69,7 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("arrange", "widen", "widening needs loops"),
     ("widen", "vectorise", "a function with a wide vector is not widened"),
     ("vectorise", "schedule", "vector code has a pressure of its own"),
+    ("schedule", "prefetch", "a prefetch keeps its place, and so would hold loads in theirs"),
     ("schedule", "heap", "a heap pointer must not move across the check that covers it"),
     ("vectorise", "legalise", "a guard computes in i64"),
     ("vectorise", "heap", "vector code accesses the heap by index"),
@@ -82,8 +85,8 @@ const _: () = if let Some(reason) = broken_constraint(PASSES, ORDER) {
     panic!("{}", reason);
 };
 
-/// The passes that only improve the IR, up to and including scheduling.
-pub(crate) const OPTIMISATIONS: &[Pass] = PASSES.split_at(position(PASSES, "schedule") + 1).0;
+/// The passes that only improve the IR, up to and including prefetching.
+pub(crate) const OPTIMISATIONS: &[Pass] = PASSES.split_at(position(PASSES, "prefetch") + 1).0;
 
 pub(crate) struct Pass {
     pub name: &'static str,
@@ -159,7 +162,7 @@ pub(crate) struct Workspace {
     vectoriser: Option<Vectoriser>,
     scheduler: Scheduler,
     /// What has become of the loops of the function in hand.
-    pub remarks: Vec<Remark>,
+    pub remarks: Remarks,
     legaliser: Option<Legaliser>,
     heap: HeapLowering,
     pub back_end: Box<dyn BackEnd>,
@@ -181,7 +184,7 @@ impl Workspace {
             invariants: Invariants::default(),
             widener: Widener::new(target),
             vectoriser: Vectoriser::new(target),
-            remarks: Vec::new(),
+            remarks: Remarks::default(),
             legaliser: target.arch().info().expand.map(|expand| Legaliser::new(target, expand)),
             heap: HeapLowering::new(target),
             scheduler: Scheduler::new(back_end.register_counts()),
@@ -236,7 +239,7 @@ impl Workspace {
     }
 
     fn widen(&mut self, func: &mut Function) {
-        self.remarks.clear();
+        self.remarks.begin(func);
         let Some(widener) = &mut self.widener else { return };
         if widener.run(func, &mut self.remarks) {
             self.cleaner.simplify_branches(func);

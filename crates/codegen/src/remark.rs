@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::ir::{Function, Value};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Obstacle {
     Call,
@@ -22,6 +24,7 @@ pub(crate) enum Obstacle {
     Operation,
     SharedStore,
     Short,
+    Remainder,
 }
 
 impl Obstacle {
@@ -61,6 +64,7 @@ impl Obstacle {
             Obstacle::Operation => "one of its operations has no vector form on this target",
             Obstacle::SharedStore => "it stores only some elements, and another thread may write the others",
             Obstacle::Short => "it runs too few iterations",
+            Obstacle::Remainder => "it seems only to finish what the vector loop before it leaves",
         }
     }
 }
@@ -86,9 +90,31 @@ pub struct Remark {
     pub(crate) outcome: Result<Summary, Obstacle>,
 }
 
-impl Remark {
-    pub(crate) fn is_done(&self) -> bool {
-        self.outcome.is_ok()
+/// Those of the function in hand, in the order of its loops.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    pub all: Vec<Remark>,
+    /// Each loop's latch and number, from before any loop was added. They are sorted.
+    numbers: Vec<(Value, usize)>,
+}
+
+impl Remarks {
+    /// Needs the blocks to have been arranged.
+    pub fn begin(&mut self, func: &mut Function) {
+        let cfg = func.cfg();
+        let loops = cfg.blocks.keys().filter_map(|block| cfg.loop_headed_by(block));
+        self.all.clear();
+        self.numbers.clear();
+        self.numbers.extend(loops.map(|id| cfg.latch(func, id)).zip(1..));
+        self.numbers.sort_unstable();
+    }
+
+    pub fn add(&mut self, func: &Function, latch: Value, vector_operations: usize, outcome: Result<Summary, Obstacle>) {
+        if let Ok(found) = self.numbers.binary_search_by_key(&latch, |&(latch, _)| latch) {
+            let (number, origin) = (self.numbers[found].1, func.origin(latch));
+            let position = self.all.partition_point(|remark| remark.number < number);
+            self.all.insert(position, Remark { number, origin, vector_operations, outcome });
+        }
     }
 }
 

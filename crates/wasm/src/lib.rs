@@ -35,7 +35,7 @@ pub use parse::without_code;
 pub use references::{HeapType, RefType, TypeId, TypedRef};
 #[cfg(feature = "text")]
 pub use text::text_to_binary;
-pub use translate::{SimdTranslator, Translator, ir_type};
+pub use translate::{SimdTranslator, Translator, force_inlining, ir_type};
 pub use types::{ExternType, FuncType, GlobalType, MemoryType, Mutability, PAGE_SIZE, TableType, TagType, ValType};
 pub use validate::{ValidModule, validate, validate_with};
 

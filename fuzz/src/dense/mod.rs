@@ -304,7 +304,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// Defines each `$alone.OPERATOR` that the text calls.
+    /// Defines each `$alone.OPERATOR` that the text calls. Asking for the size keeps it from being inlined.
     fn lone_operators(&mut self) {
         let calls = self.text.split("$alone.").skip(1);
         let operators: BTreeSet<String> = calls.filter_map(|call| call.split(' ').next()).map(String::from).collect();
@@ -312,7 +312,9 @@ impl Writer<'_, '_> {
             let arity = relaxed_arity(&operator);
             let operands: String = (0..arity).map(|param| format!(" (local.get {param})")).collect();
             let params = " v128".repeat(arity);
-            self.put(format_args!("(func $alone.{operator} (param{params}) (result v128) ({operator}{operands}))"));
+            self.put(format_args!(
+                "(func $alone.{operator} (param{params}) (result v128) (drop (memory.size)) ({operator}{operands}))"
+            ));
         }
     }
 

@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, anyhow};
 use laneway::{Config, Engine, Module};
+use laneway_codegen::Target;
 use laneway_fuzz_runner::outcome::Outcome;
 use laneway_fuzz_runner::{TARGETS, compiled, engine, is_runnable};
 
@@ -17,6 +18,9 @@ pub use self::interpreted::translate;
 use self::runner::Runner;
 pub use self::v8::V8;
 use crate::{Case, Generator, smith};
+
+/// No emulator that we have runs its code.
+const WIDEST: &str = "x86-64-v4";
 
 /// The engine whose outcome is the expected one.
 pub enum Oracle {
@@ -41,7 +45,8 @@ enum Way {
     Remote(Engine, Rc<RefCell<Runner>>),
     /// Through `laneway scalarize`, and then the oracle.
     Scalarized,
-    Interpreted,
+    /// After the optimisations for this target, if there is one.
+    Interpreted(Option<Target>),
 }
 
 pub struct Subject {
@@ -55,7 +60,11 @@ impl Subject {
         let mut subjects = Self::targets(is_runnable, Way::Compiled)?;
         subjects.push(Subject { name: "lazy", way: Way::Compiled(Engine::new(Config::new().lazy(true).threads(2))?) });
         subjects.push(Subject { name: "scalarized", way: Way::Scalarized });
-        subjects.push(Subject { name: "interpreted", way: Way::Interpreted });
+        subjects.push(Subject { name: "interpreted", way: Way::Interpreted(None) });
+        if !is_runnable(WIDEST) {
+            subjects
+                .push(Subject { name: "interpreted at 512 bits", way: Way::Interpreted(Some(Target::parse(WIDEST)?)) });
+        }
         Ok(subjects)
     }
 
@@ -78,7 +87,7 @@ impl Subject {
     }
 
     pub fn can_run(&self, case: &Case) -> bool {
-        case.is_plain || !matches!(self.way, Way::Interpreted)
+        case.is_plain || !matches!(self.way, Way::Interpreted(_))
     }
 
     /// `None` if the outcome cannot be compared.
@@ -101,7 +110,7 @@ impl Subject {
                 runner.borrow_mut().run(&(case.seed, artefact)).map(Some)
             }
             Way::Foreign(engine) => Ok(Module::from_binary(engine, &case.wasm).map(|_| None)?),
-            Way::Interpreted => interpreted::run(case).map(Some),
+            Way::Interpreted(target) => interpreted::run(case, *target, oracle.run(case)?.calls).map(Some),
             Way::Scalarized => {
                 let scalarized = match laneway_scalarize::scalarize(&case.wasm) {
                     // A stated limit: hundreds of vectors across a thousand branches reach it.

@@ -5,10 +5,7 @@
 
 use super::{Block, Builder, Effect, Function, Imm, Inst, Op, Region, Shape, Type, Value};
 
-/// The share of a function's instructions that must be copied, in hundredths, for its call to be taken for rare.
-const MIN_SHARE: usize = 60;
-
-/// A function that is worth inlining.
+/// A function with such paths.
 pub struct Inlinable {
     func: Function,
     /// Those to copy. Each comes after those that lead to it.
@@ -18,8 +15,9 @@ pub struct Inlinable {
 
 impl Inlinable {
     /// `func` must be laid out as structured code is: only the edges that close a loop lead backwards. No access to the
-    /// first `sure_bytes` of the heap can fail.
-    pub fn new(func: &Function, sure_bytes: u64) -> Option<Inlinable> {
+    /// first `sure_bytes` of the heap can fail. `None` if the paths have less than `min_share` hundredths of its
+    /// instructions.
+    pub fn new(func: &Function, sure_bytes: u64, min_share: usize) -> Option<Inlinable> {
         let mut positions = vec![0; func.block_count()];
         func.layout().iter().enumerate().for_each(|(position, block)| positions[block.index()] = position);
         let targets = |block: Block| func.edges(block).map(|edge| func.edge_target(edge));
@@ -43,7 +41,7 @@ impl Inlinable {
         }
         let size = |blocks: &[Block]| blocks.iter().map(|&block| func.body(block).len() + 1).sum::<usize>();
         let instructions = size(&blocks);
-        (100 * instructions >= MIN_SHARE * size(func.layout())).then(|| Inlinable {
+        (instructions > 0 && 100 * instructions >= min_share * size(func.layout())).then(|| Inlinable {
             func: func.clone(),
             blocks,
             instructions,

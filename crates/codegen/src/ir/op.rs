@@ -353,6 +353,8 @@ operations! {
     Fence         "fence"          ()                -> Void,     None,      NONE,             Ordered;
     /// Does nothing. As a block's first instruction, it says that the block hardly ever runs.
     Rarely        "rarely"         ()                -> Void,     None,      NONE,             Ordered;
+    /// Does nothing, but may have the CPU fetch the heap's byte at this index.
+    Prefetch      "prefetch"       (I32)             -> Void,     None,      NONE,             Ordered;
     /// Writes a cell of the function's frame. Each shape has cells of its own; with 32-bit pointers, `i64` has none.
     StackStore    "stack_store"    (Val)             -> Void,     Cell,      INT | FLOAT,      Ordered;
     /// Reads a cell, which must have been written.

@@ -15,7 +15,7 @@ use super::shortcuts::{is_worth_copying, known_exit};
 use crate::cfg::Cfg;
 use crate::entity::{Span, Table};
 use crate::explain::Purpose;
-use crate::ir::{Block, Edge, Function, TrapCode};
+use crate::ir::{Block, Edge, Function, TrapCode, Width};
 use crate::link::{SavedRegisters, Symbol};
 use crate::regalloc::Allocation;
 use crate::{CompiledFunction, Error, Target};
@@ -270,7 +270,10 @@ impl<M: Machine> Emitter<'_, M> {
         }
         if headed.is_some_and(|inner| cfg.loops[inner].innermost && !cfg.loops[inner].always_calls) {
             self.buffer.mark_purpose(Purpose::Padding);
-            self.buffer.align(M::LOOP_ALIGNMENT.0, M::LOOP_ALIGNMENT.1);
+            let is_wide =
+                self.func.body(block).iter().any(|&value| self.func.inst(value).shape.width > Some(Width::V128));
+            let (to, at_most) = if is_wide { M::WIDE_LOOP_ALIGNMENT } else { M::LOOP_ALIGNMENT };
+            self.buffer.align(to, at_most);
         }
         if let Some(edge) = stub {
             let label = self.edge_label(edge);

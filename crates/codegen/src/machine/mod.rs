@@ -57,6 +57,8 @@ pub(crate) trait Machine: Branches + Sized + 'static {
     const CHECKED_INDEX: Role;
     /// The alignment of an innermost loop, and the most padding to spend on it.
     const LOOP_ALIGNMENT: (u8, u8);
+    /// The same for one with vectors above 128 bits.
+    const WIDE_LOOP_ALIGNMENT: (u8, u8) = Self::LOOP_ALIGNMENT;
 
     /// The widest vectors that the back end takes.
     const WIDTH: Width;

@@ -12,6 +12,7 @@ use super::registers::{Class, Limit};
 use crate::cfg::{Cfg, Loop};
 use crate::entity::{Span, Table};
 use crate::ir::{Block, Effect, Function, Inst, Op, Type, Value};
+use crate::opt::prefetch;
 use crate::shuffle::{Mask, Plan, Planner};
 use crate::{Error, Target};
 
@@ -214,6 +215,7 @@ impl<'a, M: Machine> Selector<'a, M> {
                 self.out.usage[value].vreg = match func.inst(value).op {
                     Op::StackStore | Op::StackLoad => self.select_cell(func.inst(value)),
                     Op::Rarely => VReg::NONE,
+                    Op::Prefetch if !prefetch::is_possible(self.func, self.target) => VReg::NONE,
                     Op::CheckIndex => self.in_order(|selector| selector.select_check_index(func.inst(value))),
                     Op::TrapIf | Op::Call | Op::CallRef | Op::CallNative => {
                         self.in_order(|selector| selector.select_effect(func.inst(value)));

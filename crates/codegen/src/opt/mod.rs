@@ -7,6 +7,7 @@ mod dead_code;
 pub(crate) mod invariants;
 pub(crate) mod merge_blocks;
 pub(crate) mod optional_operations;
+pub(crate) mod prefetch;
 pub(crate) mod redundant_loads;
 mod redundant_params;
 pub(crate) mod schedule;

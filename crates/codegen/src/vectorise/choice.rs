@@ -6,7 +6,7 @@ use super::guard;
 use super::pack::Layout;
 use super::scalars::Scalars;
 use super::tier::{Progress, Site, Work};
-use crate::ir::{Builder, Lane, Op, Shape, Type};
+use crate::ir::{Builder, Lane, Op, Shape, Type, Width};
 use crate::remark::Obstacle;
 
 /// What a vector loop may cost at most, in hundredths of the scalar iterations that it stands for.
@@ -54,7 +54,7 @@ pub fn plan(work: &Work, original: u32, builder: &mut Builder, costs: &Costs) ->
             result => result,
         }?;
         let Layout { items, iterations, .. } = wide.layout;
-        bytes = (items * iterations * lane_bytes).next_power_of_two();
+        bytes = (items * iterations * lane_bytes).next_power_of_two().max(Width::V128.bytes());
         let lanes = if items * iterations > 16 { 8 } else { 4 };
         let narrow = Layout { iterations: (lanes / items.next_power_of_two()).max(1), ..wide.layout };
         drafts.push(wide);

@@ -14,7 +14,7 @@ use super::tier::{Progress, Site, Work};
 use super::{Costs, Vectoriser};
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Block, Builder, Edge, Escapes, Exit, Function, IntCond, Op, Placement, Shape, Type, Value};
-use crate::remark::{Obstacle, Remark, Summary};
+use crate::remark::{Obstacle, Remarks, Summary};
 
 /// How many blocks a producer puts between its own vector loop and the scalar one for the rest.
 const MAX_BLOCKS_BEFORE_REMAINDER: usize = 6;
@@ -39,17 +39,10 @@ struct Added {
 
 impl Vectoriser {
     /// Gives the loops that it has vectorised.
-    pub(super) fn vectorise_loops(&mut self, func: &mut Function, cfg: &Cfg, remarks: &mut Vec<Remark>) -> Vec<Loop> {
+    pub(super) fn vectorise_loops(&mut self, func: &mut Function, cfg: &Cfg, remarks: &mut Remarks) -> Vec<Loop> {
         let (mut vectorised, mut added, mut escapes) = (Vec::new(), Added::default(), None);
-        let mut loops = cfg.blocks.keys().filter_map(|block| cfg.loop_headed_by(block));
-        let (mut number, mut last_vector_loop) = (0, None);
-        let widened: Vec<usize> =
-            remarks.iter().filter(|remark| remark.is_done()).map(|remark| remark.number).collect();
-        while let Some(mut id) = loops.next() {
-            number += 1;
-            if widened.binary_search(&number).is_ok() {
-                id = loops.next().expect("a wide copy stands before its loop");
-            }
+        let mut last_vector_loop = None;
+        for id in cfg.blocks.keys().filter_map(|block| cfg.loop_headed_by(block)) {
             let data = cfg.loops[id];
             if !data.innermost {
                 continue;
@@ -61,16 +54,17 @@ impl Vectoriser {
             let mut entries: Vec<Edge> = cfg.incoming(data.header).to_vec();
             entries.retain(|&edge| !cfg.edges[edge].is_back_edge());
             entries.extend(added.edges.iter().filter(|&&edge| func.edge_target(edge) == data.header));
-            let is_light = data.blocks().map(|block| func.body(block).len()).sum::<usize>() < MIN_REMAINDER_INSTRUCTIONS;
+            let is_light =
+                data.blocks().map(|block| func.body(block).len()).sum::<usize>() < MIN_REMAINDER_INSTRUCTIONS;
+            let latch = cfg.latch(func, id);
             let outcome = match last_vector_loop {
-                Some(before) if is_light && is_remainder(func, cfg, [before, id], &entries) => Err(Obstacle::Short),
+                Some(before) if is_light && is_remainder(func, cfg, [before, id], &entries) => Err(Obstacle::Remainder),
                 _ if data.always_calls => Err(Obstacle::Call),
                 _ => self.vectorise_loop(func, cfg, id, &entries, &mut escapes, &mut added),
             };
             vectorised.extend(outcome.is_ok().then_some(id));
-            remarks.push(Remark { number, origin: func.origin(cfg.latch(func, id)), vector_operations: 0, outcome });
+            remarks.add(func, latch, 0, outcome);
         }
-        remarks.sort_by_key(|remark| remark.number);
         func.place_blocks(&added.placements);
         vectorised
     }

@@ -24,7 +24,7 @@ mod tier;
 use self::cost::Costs;
 use crate::Target;
 use crate::ir::{Builder, Function, Type};
-use crate::remark::Remark;
+use crate::remark::Remarks;
 
 pub(crate) struct Vectoriser {
     costs: Costs,
@@ -46,9 +46,9 @@ impl Vectoriser {
         })
     }
 
-    /// Needs the blocks to have been arranged. `remarks` are those of widening, and gain one for each innermost scalar
-    /// loop. Returns whether it has changed anything, in which case there are dead code and unreachable blocks.
-    pub fn run(&mut self, func: &mut Function, remarks: &mut Vec<Remark>) -> bool {
+    /// Needs the blocks to have been arranged. Returns whether it has changed anything, in which case there are dead code
+    /// and unreachable blocks.
+    pub fn run(&mut self, func: &mut Function, remarks: &mut Remarks) -> bool {
         if func.context_layout().heap().is_none_or(|heap| heap.has_holes || heap.index != Type::I32) {
             return false;
         }

@@ -26,7 +26,7 @@ use self::plan::loops::LoopPlan;
 use crate::Target;
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Block, Builder, Escapes, Function, Placement, Type, Value, Width};
-use crate::remark::{Obstacle, Remark};
+use crate::remark::{Obstacle, Remarks};
 
 pub(crate) struct Widener {
     costs: Costs,
@@ -43,7 +43,7 @@ impl Widener {
 
     /// Needs the blocks to have been arranged. Returns whether it has changed anything, in which case there is dead
     /// code and the blocks must be arranged again.
-    pub fn run(&mut self, func: &mut Function, remarks: &mut Vec<Remark>) -> bool {
+    pub fn run(&mut self, func: &mut Function, remarks: &mut Remarks) -> bool {
         if widest_vector(func) != Some(Width::V128) || func.context_layout().heap().is_some_and(|heap| heap.has_holes) {
             return false;
         }
@@ -61,10 +61,10 @@ impl Widener {
     }
 
     /// Gives the headers of the loops that it has widened, in order.
-    fn widen_loops(&mut self, func: &mut Function, cfg: &Cfg, remarks: &mut Vec<Remark>) -> Vec<Block> {
+    fn widen_loops(&mut self, func: &mut Function, cfg: &Cfg, remarks: &mut Remarks) -> Vec<Block> {
         let (mut widened, mut placements, mut escapes, mut new_exits) = (Vec::new(), Vec::new(), None, Vec::new());
         let loops = cfg.blocks.keys().filter_map(|block| cfg.loop_headed_by(block));
-        for (number, id) in (1..).zip(loops).filter(|&(_, id)| cfg.loops[id].innermost) {
+        for id in loops.filter(|&id| cfg.loops[id].innermost) {
             let insts = cfg.loops[id].blocks().flat_map(|block| func.body(block));
             let vector_operations = insts.filter(|&&value| func.inst(value).shape.is_vector()).count();
             if vector_operations == 0 {
@@ -82,8 +82,7 @@ impl Widener {
                 placements.extend(blocks.into_iter().map(|block| (block, Placement::Before(plan.site.header))));
                 widened.push(plan.site.header);
             }
-            let (origin, outcome) = (func.origin(cfg.latch(func, id)), plan.map(|plan| plan.summary()));
-            remarks.push(Remark { number, origin, vector_operations, outcome });
+            remarks.add(func, cfg.latch(func, id), vector_operations, plan.map(|plan| plan.summary()));
         }
         func.place_blocks(&placements);
         widened

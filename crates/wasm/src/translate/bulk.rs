@@ -6,8 +6,9 @@ use laneway_codegen::abi::MAX_LONG_MEMORY;
 use laneway_codegen::ir::{IntCond, Op, Shape, TrapCode, Value};
 use smallvec::SmallVec;
 
-/// The longest constant length that becomes plain loads and stores.
-const MAX_INLINE_BYTES: u64 = 128;
+/// The longest constant lengths that become plain loads and stores. A copy needs a register for each piece.
+const MAX_INLINE_COPY: u64 = 128;
+const MAX_INLINE_FILL: u64 = 256;
 
 operators! {
     MemorySize(memory: u32) => memory_size(memory);
@@ -59,8 +60,8 @@ impl Translator<'_> {
         self.checked_libcall(Libcall::MemoryInit, &[memory, segment], &operands, TrapCode::MemoryOutOfBounds);
     }
 
-    fn inline_length(&self, length: Value) -> Option<u32> {
-        self.builder.func().constant(length).filter(|bytes| (1..=MAX_INLINE_BYTES).contains(bytes)).map(|n| n as u32)
+    fn inline_length(&self, length: Value, most: u64) -> Option<u32> {
+        self.builder.func().constant(length).filter(|bytes| (1..=most).contains(bytes)).map(|n| n as u32)
     }
 
     /// A pointer to `length` bytes at `index`, after a check against the memory's `size`.
@@ -79,7 +80,7 @@ impl Translator<'_> {
     fn memory_copy(&mut self, target: u32, source: u32) {
         self.spend_fuel_on_range();
         let [to, from, length] = self.pop_many();
-        if let Some(length) = self.inline_length(length) {
+        if let Some(length) = self.inline_length(length, MAX_INLINE_COPY) {
             // All is read before anything is written, since the ranges may overlap.
             let values: SmallVec<[Value; 8]> = pieces(length)
                 .map(|(shape, offset)| {
@@ -104,7 +105,7 @@ impl Translator<'_> {
     fn memory_fill(&mut self, memory: u32) {
         self.spend_fuel_on_range();
         let [index, byte, length] = self.pop_many();
-        if let Some(length) = self.inline_length(length) {
+        if let Some(length) = self.inline_length(length, MAX_INLINE_FILL) {
             for (shape, offset) in pieces(length) {
                 let value = self.repeat_byte(byte, shape);
                 let place = self.place(memory, index, offset.into());

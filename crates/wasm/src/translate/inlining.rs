@@ -6,6 +6,7 @@ use super::outline::BODY;
 use laneway_codegen::ir::Inlinable;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The longest callee's body, in bytes, for a call outside loops and for one in a loop.
 const MAX_BYTES: [usize; 2] = [48, 512];
@@ -14,6 +15,15 @@ const FREE_INSTRUCTIONS: usize = 600;
 const BYTES_PER_INSTRUCTION: usize = 8;
 /// How many callees may lie within each other.
 const MAX_DEPTH: u32 = 2;
+/// The hundredths of a callee's instructions that must be copied, for the call of the rest to be taken for rare.
+const MIN_SHARE: usize = 60;
+
+static IS_FORCED: AtomicBool = AtomicBool::new(false);
+
+/// For the fuzzer: from now on, whatever can be inlined is, whether that pays or not.
+pub fn force_inlining() {
+    IS_FORCED.store(true, Relaxed);
+}
 
 #[derive(Default)]
 pub(super) struct Inlining<'a> {
@@ -54,11 +64,10 @@ impl Translator<'_> {
     fn inlinable(&mut self, body: u32) -> Option<Arc<Inlinable>> {
         let (depth, info) = (self.inlining.depth, &self.module.info);
         let is_in_loop = depth > 0 || self.locals.outline[self.here().scope].innermost_loop != BODY;
+        let (max_bytes, min_share) =
+            if IS_FORCED.load(Relaxed) { (usize::MAX, 0) } else { (MAX_BYTES[usize::from(is_in_loop)], MIN_SHARE) };
         // To count fuel is to write it.
-        if depth == MAX_DEPTH
-            || self.counts_fuel()
-            || info.bodies[body as usize].len() > MAX_BYTES[usize::from(is_in_loop)]
-        {
+        if depth == MAX_DEPTH || self.counts_fuel() || info.bodies[body as usize].len() > max_bytes {
             return None;
         }
         let Inlining { room, callees, translator, .. } = &mut self.inlining;
@@ -71,7 +80,7 @@ impl Translator<'_> {
                 })
             });
             let sure_bytes = info.memories.first().map_or(0, |ty| ty.minimum().saturating_mul(ty.page_size()));
-            Inlinable::new(translator.translate(body as usize), sure_bytes).map(Arc::new)
+            Inlinable::new(translator.translate(body as usize), sure_bytes, min_share).map(Arc::new)
         };
         callees.entry(body).or_insert_with(translate).clone().filter(|callee| callee.instructions() <= *room)
     }

@@ -49,6 +49,7 @@ use smallvec::SmallVec;
 use visitor::Visitor;
 use wasmparser::BinaryReader;
 
+pub use inlining::force_inlining;
 pub use lone::SimdTranslator;
 
 const VALIDATED: &str = "the body has been validated";

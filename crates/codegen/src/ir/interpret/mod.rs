@@ -224,7 +224,7 @@ impl<'a> Interpreter<'a> {
                     place.copy_from_slice(&operands[1].bytes()[..inst.shape.bytes()]);
                 }
             }
-            _ if matches!(inst.op, Op::Fence | Op::Rarely) => {}
+            _ if matches!(inst.op, Op::Fence | Op::Rarely | Op::Prefetch) => {}
             _ => {
                 activation.values[value.index()] =
                     lanes::evaluate(func, value, &operands, self.choice).map_err(Stop::Trap)?

@@ -280,7 +280,7 @@ fn addresses() -> Vec<Rm> {
 /// The register form of a scalar move merges two registers, so it is never emitted.
 fn has_register_form(opcode: Opcode) -> bool {
     use Opcode::*;
-    !matches!(opcode, Lea | Broadcast128 | Movbe | MovbeStore | Movss | MovssStore | Movsd | MovsdStore)
+    !matches!(opcode, Lea | Prefetch | Broadcast128 | Movbe | MovbeStore | Movss | MovssStore | Movsd | MovsdStore)
 }
 
 /// Whether the line serves a target with these features. The variable blends have lines of their own for VEX.

@@ -79,6 +79,8 @@ impl Machine for X64 {
     const RETURN: Inst = Inst::Return;
     const CHECKED_INDEX: Role = Role::EarlyDef;
     const LOOP_ALIGNMENT: (u8, u8) = (32, 20);
+    /// Such a loop is often so short that one more cache line to fetch from costs it a sixth of its speed.
+    const WIDE_LOOP_ALIGNMENT: (u8, u8) = (64, 63);
     const WIDTH: Width = Width::V512;
 
     fn registers(target: Target) -> Registers {

@@ -46,7 +46,7 @@ pub(super) fn effect(inst: &Inst, operands: &[Operand], facts: &Facts) -> Effect
 fn touch(opcode: Opcode, bytes: u8, address: Addressing, operands: &[Operand], facts: &Facts) -> Touch {
     let writes = match opcode.row().form {
         Form::Out | Form::Modify => true,
-        Form::Single => !matches!(opcode, CmpImm | TestImm | BtImm),
+        Form::Single => !matches!(opcode, CmpImm | TestImm | BtImm | Prefetch),
         _ => false,
     };
     Touch {

@@ -296,6 +296,7 @@ instructions! {
     Cmp          "cmp"          Compare Gg "3B w b"              Sse2   Size;
     CmpImm       "cmp"          Single  Gg "81 /7 is w b"        Sse2   Size;
     Test         "test"         Compare Gg "85 w b"              Sse2   Size;
+    Prefetch     "prefetcht0"   Single  Gg "0F 18 /1"            Sse2   Bytes(1);
     TestImm      "test"         Single  Gg "F7 /0 iz w b"        Sse2   Size;
     Bt           "bt"           Compare Gg "0F A3 w"             Sse2   No;
     BtImm        "bt"           Single  Gg "0F BA /4 ib w"       Sse2   Size;

@@ -236,7 +236,9 @@ impl<'a, 'b> Packer<'a, 'b> {
 
     /// Whether an item is best put into all the lanes from a scalar.
     fn is_scalar(&self, item: Value) -> bool {
-        let is_lone = |twins: &Twins| !self.spots.contains_key(&item) && (twins.of(item).is_none() || self.body.fact(item).form.op == Op::Load);
+        let is_lone = |twins: &Twins| {
+            !self.spots.contains_key(&item) && (twins.of(item).is_none() || self.body.fact(item).form.op == Op::Load)
+        };
         self.body.fact(item).kind == Kind::Uniform || self.twins.is_some_and(is_lone)
     }
 

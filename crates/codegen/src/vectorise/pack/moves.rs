@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Builder, Lane, Op, SHUFFLE_ANY, SHUFFLE_ZERO, Shape, Value, Width};
+use crate::ir::{Builder, Inst, Lane, Op, SHUFFLE_ANY, SHUFFLE_ZERO, Shape, Value, Width};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Byte {
@@ -81,6 +81,14 @@ pub fn sources(bytes: &[Byte]) -> SmallVec<[Value; 8]> {
 /// The narrowest vector that starts with `bytes`.
 pub fn assemble(out: &mut Builder, bytes: &[Byte]) -> Value {
     let (wanted, mut bytes) = (shape_for(Lane::I8, bytes.len()).bytes(), Bytes::from_slice(bytes));
+    for (position, byte) in bytes.iter_mut().enumerate() {
+        // Any lane of a splat will do, and the one in place takes no move.
+        if let Byte::Of(vector, index) = byte
+            && let Inst { op: Op::Splat, shape, .. } = *out.func().inst(*vector)
+        {
+            *index = position % shape.bytes() / shape.lane.bytes() * shape.lane.bytes() + *index % shape.lane.bytes();
+        }
+    }
     for mut source in sources(&bytes) {
         while size(out, source) > wanted {
             let middle = size(out, source) / 2;
@@ -96,6 +104,11 @@ pub fn assemble(out: &mut Builder, bytes: &[Byte]) -> Value {
             redirect(&mut bytes, source, part, if is_high { -(middle as isize) } else { 0 });
             source = part;
         }
+    }
+    if let [source] = sources(&bytes)[..]
+        && size(out, source) > wanted
+    {
+        gather_in_parts(out, source, &mut bytes);
     }
     let width = sources(&bytes).into_iter().map(|source| size(out, source)).fold(wanted, usize::max);
     // Narrow sources are put side by side, so that fewer shuffles read them.
@@ -171,4 +184,29 @@ fn interleaved(out: &mut Builder, pair: [Value; 2], bytes: &mut [Byte]) -> Optio
         *byte = source(byte).map_or(*byte, |(side, index)| Byte::Of(merged, place(side, index)));
     }
     Some(merged)
+}
+
+/// If each word of `bytes` comes from one 128-bit part of `source`, puts the words together there. Only whole words are then
+/// left to cross between parts, which takes one instruction where bytes take three.
+fn gather_in_parts(out: &mut Builder, source: Value, bytes: &mut [Byte]) {
+    const PART: usize = Width::V128.bytes();
+    const WORD: usize = 4;
+    let index = |byte: &Byte| if let Byte::Of(_, index) = *byte { Some(index) } else { None };
+    let Some(indices) = bytes.iter().map(index).collect::<Option<Vec<usize>>>() else { return };
+    let (mut mask, mut filled) = (vec![SHUFFLE_ANY; size(out, source)], [0; 4]);
+    let mut places = Vec::new();
+    for word in indices.chunks(WORD) {
+        let part = word[0] / PART;
+        if filled[part] == PART || word.iter().any(|index| index / PART != part) {
+            return;
+        }
+        let start = part * PART + filled[part];
+        mask[start..].iter_mut().zip(word).for_each(|(entry, &index)| *entry = index as u8);
+        places.extend(start..start + word.len());
+        filled[part] += WORD;
+    }
+    if indices.chunks(WORD).any(|word| (0..).zip(word).any(|(at, &index)| index != word[0] / WORD * WORD + at)) {
+        let gathered = out.shuffle(source, source, &mask);
+        bytes.iter_mut().zip(places).for_each(|(byte, place)| *byte = Byte::Of(gathered, place));
+    }
 }

@@ -37,6 +37,11 @@ impl Selector<'_> {
         self.unary(opcode, super::size_of(shape), address)
     }
 
+    pub(super) fn select_prefetch(&mut self, prefetch: &Inst) {
+        let address = Address::at(Origin::Heap, self.get(prefetch.args[0]), 0);
+        self.line(Prefetch, 4, 0, &[], address.into());
+    }
+
     fn store_to(&mut self, shape: Shape, value: impl Into<Input>, address: Address) {
         let opcode = match shape.lane {
             _ if shape.is_vector() => MovupsStore,

@@ -55,6 +55,10 @@ impl Selector<'_> {
                 self.select_store(&inst);
                 VReg::NONE
             }
+            Op::Prefetch => {
+                self.select_prefetch(&inst);
+                VReg::NONE
+            }
             Op::HeapPointer => self.select_heap_base(),
             Op::ClampIndex => self.select_clamp_index(&inst, super::inst::Inst::ClampIndex),
             Op::Select => self.select_select(&inst),

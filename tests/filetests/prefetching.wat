@@ -1,0 +1,77 @@
+;; A bucket is fetched while its slot is still being found, unless the table is small.
+;; targets: x86-64-v3
+(module
+  (memory 1)
+  (func (export "large") (param $table i32) (param $tags i32) (param $hash i32) (result i32)
+    (i32.load
+      (i32.add
+        (i32.add (local.get $table) (i32.shl (i32.and (local.get $hash) (i32.const 0xffff)) (i32.const 6)))
+        (i32.and (i32.load8_u (local.get $tags)) (i32.const 60)))))
+  (func (export "small") (param $table i32) (param $tags i32) (param $hash i32) (result i32)
+    (i32.load
+      (i32.add
+        (i32.add (local.get $table) (i32.shl (i32.and (local.get $hash) (i32.const 0xff)) (i32.const 6)))
+        (i32.and (i32.load8_u (local.get $tags)) (i32.const 60))))))
+
+;; ==== x86-64-v3
+;; large:
+;;     movzx edx, dx
+;;     shl edx, 6
+;;     add edx, edi
+;;     prefetcht0 [r15+rdx]
+;;     movzx esi, byte ptr [r15+rsi]
+;;     and esi, 0x3c
+;;     add edx, esi
+;;     mov eax, [r15+rdx]
+;;     ret
+;;
+;; small:
+;;     movzx edx, dl
+;;     shl edx, 6
+;;     add edx, edi
+;;     movzx esi, byte ptr [r15+rsi]
+;;     and esi, 0x3c
+;;     add edx, esi
+;;     mov eax, [r15+rdx]
+;;     ret
+
+;; ==== x86-64-v3,+bounds-checks
+;; large:
+;;     movzx edx, dx
+;;     shl edx, 6
+;;     add edx, edi
+;;     prefetcht0 [r15+rdx]
+;;     movzx esi, byte ptr [r15+rsi]
+;;     and esi, 0x3c
+;;     add edx, esi
+;;     mov eax, [r15+rdx]
+;;     ret
+;;
+;; small:
+;;     movzx edx, dl
+;;     shl edx, 6
+;;     add edx, edi
+;;     movzx esi, byte ptr [r15+rsi]
+;;     and esi, 0x3c
+;;     add edx, esi
+;;     mov eax, [r15+rdx]
+;;     ret
+
+;; ==== aarch64
+;; large:
+;;     and w2, w2, #0xffff
+;;     add w0, w0, w2, lsl #6
+;;     ldrb w1, [x28, w1, uxtw]
+;;     and w1, w1, #0x3c
+;;     add w0, w0, w1
+;;     ldr w0, [x28, w0, uxtw]
+;;     ret
+;;
+;; small:
+;;     and w2, w2, #0xff
+;;     add w0, w0, w2, lsl #6
+;;     ldrb w1, [x28, w1, uxtw]
+;;     and w1, w1, #0x3c
+;;     add w0, w0, w1
+;;     ldr w0, [x28, w0, uxtw]
+;;     ret

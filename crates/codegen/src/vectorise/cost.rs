@@ -54,6 +54,9 @@ impl Costs {
         match (inst.op, inst.shape) {
             (Op::LowHalf | Op::MaskSExtend, _) => 0,
             (Op::Concat, _) if func.inst(inst.args[1]).is_constant() => INSTRUCTION / 2,
+            // These become part of the load.
+            (Op::SExtend | Op::UExtend, _) if is_of_load() => INSTRUCTION / 2,
+            (Op::Insert, _) if func.inst(inst.args[1]).op == Op::Load && func.inst(inst.args[0]).is_constant() => 0,
             (Op::Insert, _) if func.inst(inst.args[1]).op == Op::Load => 3 * INSTRUCTION / 2,
             (Op::Shuffle, _) => self.shuffles.shuffle_instructions(func.bytes(inst)) * lane_move + INSTRUCTION / 2,
             (Op::Concat | Op::HighHalf | Op::Splat | Op::SExtend | Op::UExtend, _) => lane_move,

@@ -25,7 +25,7 @@ const MIN_TERMS: usize = 8;
 /// What the vector version may cost at most, in hundredths of the run.
 const MAX_SHARE: u32 = 70;
 /// A vector load waits for scalar stores that are still on their way, and shuffles make long chains.
-const WAITING: u32 = 16 * INSTRUCTION;
+const WAITING: u32 = 10 * INSTRUCTION;
 
 /// Of the square of stores that may be packed by columns.
 const SIDE: usize = 4;

@@ -147,6 +147,9 @@ impl<'a> Packer<'a> {
             let element = self.single(round.operand(items[0], 0));
             return Some(self.drafter.op(Op::Splat, widened(first.shape.lane, items.len()), &[element]));
         }
+        if is_repeated && let Some(pack) = self.repeated_lane(items[0], items.len()) {
+            return Some(pack);
+        }
         let is_parallel = |item: &Item| round.unroll == 1 || !body.recurrences.is_serial(item.value);
         if is_repeated || !items.iter().all(|item| body.flow.computes(item.value) && is_parallel(item)) {
             return self.splice(items);
@@ -155,6 +158,20 @@ impl<'a> Packer<'a> {
             Some(gather) => Some(self.gather(items, &gather)),
             None => self.side_by_side(items),
         }
+    }
+
+    /// A splat of one lane of a vector, in each part. The vector is repeated instead, once for all its lanes.
+    fn repeated_lane(&mut self, item: Item, parts: usize) -> Option<Node> {
+        let (round, inst) = (self.round, self.round.inst(item));
+        let mask = (inst.op == Op::Shuffle && round.body.flow.computes(item.value)).then(|| round.func.bytes(inst))?;
+        let is_splat = mask[..PART_BYTES / 2] == mask[PART_BYTES / 2..];
+        if !is_splat || mask.iter().any(|&entry| usize::from(entry) >= PART_BYTES) {
+            return None;
+        }
+        let repeated = self.pack(&[round.operand(item, 0); 4][..parts]);
+        let in_part = |part: usize| mask.iter().map(move |entry| entry + (part * PART_BYTES) as u8);
+        self.drafter.derive_from(item.value);
+        Some(self.drafter.shuffle(repeated, repeated, &(0..parts).flat_map(in_part).collect::<Mask>()))
     }
 
     /// A first-order recurrence in successive iterations: the pack of its next values, moved up by one part.

@@ -24,7 +24,7 @@ pub(crate) use analysis::{HeapAddress, Induction, Inductions, Linear};
 pub use builder::Builder;
 pub(crate) use edit::Renumbering;
 pub use edit::{Cursor, Host, Placement, RegionCopy};
-pub(crate) use edit::{Escapes, Exit};
+pub(crate) use edit::{Escapes, Exit, NewExits};
 pub use function::{Block, Callee, Edge, Function};
 pub use inline::Inlinable;
 pub use inst::{Access, FloatCond, Inst, IntCond, Region, TrapCode, Value};

@@ -13,7 +13,7 @@ use super::scalars::Scalars;
 use super::tier::{Progress, Site, Work};
 use super::{Costs, Vectoriser};
 use crate::cfg::{Cfg, Loop};
-use crate::ir::{Block, Builder, Edge, Escapes, Exit, Function, IntCond, Op, Placement, Shape, Type, Value};
+use crate::ir::{Block, Builder, Edge, Escapes, Exit, Function, IntCond, NewExits, Op, Placement, Shape, Type, Value};
 use crate::remark::{Obstacle, Remarks, Summary};
 
 /// How many blocks a producer puts between its own vector loop and the scalar one for the rest.
@@ -33,12 +33,11 @@ struct Leaving {
 #[derive(Default)]
 struct Added {
     placements: Vec<(Block, Placement)>,
-    /// To blocks that were there before.
-    edges: Vec<Edge>,
+    exits: NewExits,
 }
 
 impl Vectoriser {
-    /// Gives the loops that it has vectorised.
+    /// Gives the loops that it has vectorised, in order.
     pub(super) fn vectorise_loops(&mut self, func: &mut Function, cfg: &Cfg, remarks: &mut Remarks) -> Vec<Loop> {
         let (mut vectorised, mut added, mut escapes) = (Vec::new(), Added::default(), None);
         let mut last_vector_loop = None;
@@ -53,7 +52,7 @@ impl Vectoriser {
             }
             let mut entries: Vec<Edge> = cfg.incoming(data.header).to_vec();
             entries.retain(|&edge| !cfg.edges[edge].is_back_edge());
-            entries.extend(added.edges.iter().filter(|&&edge| func.edge_target(edge) == data.header));
+            entries.extend(added.exits.leading_to(data.header));
             let is_light =
                 data.blocks().map(|block| func.body(block).len()).sum::<usize>() < MIN_REMAINDER_INSTRUCTIONS;
             let latch = cfg.latch(func, id);
@@ -121,7 +120,7 @@ impl Vectoriser {
                 Ok(emitter.emit(out, entries, leaving))
             }
         })?;
-        added.edges.extend(exit);
+        added.exits.note(func, exit);
         added.placements.extend(func.layout()[old_blocks..].iter().map(|&block| (block, Placement::Before(header))));
         let unroll = plan.tiers.first().map_or(0, |wide| wide.iterations);
         Ok(Summary { bits: 8 * plan.bytes, unroll, least_trips: plan.least as usize, overlap_tests: plan.tests.len() })

@@ -57,7 +57,7 @@ impl Vectoriser {
         let blocks = func.block_count();
         let vectorised = self.vectorise_loops(func, &cfg, remarks);
         // Such a loop is left with only the last few iterations.
-        let is_remainder = |&block: &_| vectorised.contains(&cfg.blocks[block].in_loop);
+        let is_remainder = |&block: &_| vectorised.binary_search(&cfg.blocks[block].in_loop).is_ok();
         let is_rare = |&block: &_| cfg.blocks[block].cold || cfg.blocks[block].is_rare;
         self.vectorise_runs(func, cfg.blocks.keys().filter(|block| !is_rare(block) && !is_remainder(block)));
         func.block_count() != blocks

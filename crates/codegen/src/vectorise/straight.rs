@@ -19,6 +19,8 @@ use crate::ir::{Block, Builder, Cursor, Function, Inst, Lane, Op, Placement, Sha
 
 /// A run with less arithmetic and fewer narrow accesses than this cannot pay for a guard.
 const MIN_WORK: usize = 32;
+/// For each function, since to split a block takes time in proportion to that.
+const MAX_RUNS: usize = 128;
 /// The fewest stores, or terms of a sum, that are worth a vector.
 const MIN_STORES: usize = 4;
 const MIN_TERMS: usize = 8;
@@ -61,10 +63,13 @@ struct Plan {
 
 impl Vectoriser {
     pub(super) fn vectorise_runs(&mut self, func: &mut Function, blocks: impl Iterator<Item = Block>) {
-        let (mut placements, mut uses) = (Vec::new(), None);
+        let (mut placements, mut uses, mut room) = (Vec::new(), None, MAX_RUNS);
         for block in blocks {
             // The last first, so that the others stay where they are.
             for run in runs(func, block).into_iter().rev() {
+                if room == 0 {
+                    break;
+                }
                 let Vectoriser { costs, source, draft, out } = self;
                 let run_values = func.body(block)[run.clone()].to_vec();
                 let Ok(body) = Body::of_run(source, func, &run_values) else { continue };
@@ -74,6 +79,7 @@ impl Vectoriser {
                 let original =
                     run_values.iter().map(|&value| costs.of(func, value)).sum::<u32>() + spills(func, &run_values);
                 if let Some(plan) = work.plan(original, draft, costs) {
+                    room -= 1;
                     let (old_blocks, rest) = out.edit(func, |out| work.replace(out, costs, &plan, block, run));
                     placements.extend(func.layout()[old_blocks..].iter().map(|&new| (new, Placement::Before(rest))));
                 }

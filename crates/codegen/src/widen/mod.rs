@@ -25,7 +25,7 @@ pub(crate) use self::plan::cost::Costs as ShuffleCosts;
 use self::plan::loops::LoopPlan;
 use crate::Target;
 use crate::cfg::{Cfg, Loop};
-use crate::ir::{Block, Builder, Escapes, Function, Placement, Type, Value, Width};
+use crate::ir::{Block, Builder, Escapes, Function, NewExits, Placement, Type, Value, Width};
 use crate::remark::{Obstacle, Remarks};
 
 pub(crate) struct Widener {
@@ -62,7 +62,8 @@ impl Widener {
 
     /// Gives the headers of the loops that it has widened, in order.
     fn widen_loops(&mut self, func: &mut Function, cfg: &Cfg, remarks: &mut Remarks) -> Vec<Block> {
-        let (mut widened, mut placements, mut escapes, mut new_exits) = (Vec::new(), Vec::new(), None, Vec::new());
+        let (mut widened, mut placements, mut escapes, mut new_exits) =
+            (Vec::new(), Vec::new(), None, NewExits::default());
         let loops = cfg.blocks.keys().filter_map(|block| cfg.loop_headed_by(block));
         for id in loops.filter(|&id| cfg.loops[id].innermost) {
             let insts = cfg.loops[id].blocks().flat_map(|block| func.body(block));
@@ -76,9 +77,9 @@ impl Widener {
                 let (escapes, site) = (escapes.get_or_insert_with(|| Escapes::find(func, cfg)), &mut plan.site);
                 let exit = site.ending.as_ref().and_then(|ending| ending.exit(func, cfg, id, escapes));
                 site.ending.take_if(|_| exit.is_none());
-                site.entries.extend(new_exits.iter().filter(|&&edge| func.edge_target(edge) == site.header));
+                site.entries.extend(new_exits.leading_to(site.header));
                 let (blocks, exit) = self.builder.edit(func, |builder| emit::loops::add_wide_loop(builder, plan, exit));
-                new_exits.extend(exit);
+                new_exits.note(func, exit);
                 placements.extend(blocks.into_iter().map(|block| (block, Placement::Before(plan.site.header))));
                 widened.push(plan.site.header);
             }

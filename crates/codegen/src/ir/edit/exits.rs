@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Block, Dominators, Edge, Function, Value};
 
@@ -27,6 +29,20 @@ pub struct Exit {
     siblings: Vec<Edge>,
     escapes: Vec<Escape>,
     values: Vec<Value>,
+}
+
+/// The edges that have been added to blocks which were there before. One of those may be the next loop's header.
+#[derive(Default)]
+pub struct NewExits(FxHashMap<Block, Vec<Edge>>);
+
+impl NewExits {
+    pub fn note(&mut self, func: &Function, edge: Option<Edge>) {
+        edge.into_iter().for_each(|edge| self.0.entry(func.edge_target(edge)).or_default().push(edge));
+    }
+
+    pub fn leading_to(&self, block: Block) -> &[Edge] {
+        self.0.get(&block).map_or(&[], Vec::as_slice)
+    }
 }
 
 impl Escapes {

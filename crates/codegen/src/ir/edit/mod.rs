@@ -20,5 +20,5 @@ mod values;
 pub use self::blocks::Placement;
 pub(crate) use self::blocks::Renumbering;
 pub use self::cursor::{Cursor, Host};
-pub(crate) use self::exits::{Escapes, Exit};
+pub(crate) use self::exits::{Escapes, Exit, NewExits};
 pub use self::region::RegionCopy;

@@ -204,7 +204,7 @@ fn a_loop_over_shared_memory_is_vectorised_only_if_it_stores_every_element() {
         let store = "(i32.store (local.get 0) (i32.const 7))";
         let body = if is_conditional { format!("(if (i32.load (local.get 0)) (then {store}))") } else { store.into() };
         let next = "(br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 4))) (local.get 1)))";
-        let folder = Folder::with("m.wat", &format!("(memory {memory}) (func (param i32 i32) (loop {body} {next}))"));
+        let folder = Folder::with("m.wat", format!("(memory {memory}) (func (param i32 i32) (loop {body} {next}))"));
         folder.laneway(["compile", "--target", "x86-64-v3", "--remarks", "m.wat"]).success()
     };
     assert!(remark("1", true).contains("loop 1 (scalar): vectorised to 256 bits"));

@@ -28,8 +28,16 @@
 ;;     ret
 ;;
 ;; live_across:
-;;     vpaddd xmm0, xmm0, xmm0
-;;     mov rax, rdi
+;;     push rbx
+;;     test [rsp-0x40800], eax
+;;     sub rsp, 0x10
+;;     vmovups [rsp], xmm0
+;;     mov rbx, rdi
+;;     call pair
+;;     vpaddd xmm0, xmm0, [rsp]
+;;     mov rax, rbx
+;;     add rsp, 0x10
+;;     pop rbx
 ;;     ret
 ;;
 ;; ninth_argument:
@@ -112,7 +120,18 @@
 ;;     ret
 ;;
 ;; live_across:
-;;     add v0.4s, v0.4s, v0.4s
+;;     stp x19, x30, [sp, #-0x10]!
+;;     sub x16, sp, #0x40, lsl #12
+;;     ldr wzr, [x16]
+;;     sub sp, sp, #0x10
+;;     str q0, [sp]
+;;     mov x19, x0
+;;     bl pair
+;;     ldr q1, [sp]
+;;     add v0.4s, v0.4s, v1.4s
+;;     mov x0, x19
+;;     add sp, sp, #0x10
+;;     ldp x19, x30, [sp], #0x10
 ;;     ret
 ;;
 ;; ninth_argument:

@@ -198,7 +198,7 @@
 ;;     vdivss xmm0, xmm1, xmm0
 ;;     mov rax, rdi
 ;;     shr eax, 2
-;;     cmp eax, 0x19
+;;     cmp eax, 0x11
 ;;     jb L4
 ;;     lea ecx, [rax-1]
 ;;     mov rdx, [r14+0x20]
@@ -213,15 +213,14 @@
 ;;     lea ecx, [rdi-0x1c]
 ;;     vbroadcastss ymm1, xmm0
 ;;     mov rdx, rax
-;;     vmovups ymm2, [const 00000007 00000006 00000005 00000004 00000003 00000002 00000001 00000000]
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
-;;     nop (7 bytes)
+;;     nop (9 bytes)
+;;     nop (6 bytes)
 ;; L1:
-;;     vpermd ymm3, ymm2, ymm1
-;;     vmovups [r15+rcx], ymm3
+;;     vmovups [r15+rcx], ymm1
 ;;     add edx, -8
 ;;     add ecx, -0x20
 ;;     cmp edx, 8
@@ -238,10 +237,10 @@
 ;;     sub esi, edx
 ;;     vbroadcastss xmm1, xmm0
 ;;     mov rdx, rcx
-;;     nop (7 bytes)
+;;     nop (9 bytes)
+;;     nop (3 bytes)
 ;; L2:
-;;     vpshufd xmm2, xmm1, 0x1b
-;;     vmovups [r15+rsi], xmm2
+;;     vmovups [r15+rsi], xmm1
 ;;     add edx, -4
 ;;     add esi, -0x10
 ;;     cmp edx, 4
@@ -260,7 +259,7 @@
 ;;     shl eax, 2
 ;;     sub edi, eax
 ;;     nop (9 bytes)
-;;     nop (2 bytes)
+;;     nop (7 bytes)
 ;; L4:
 ;;     vmovss [r15+rdi], xmm0
 ;;     add edi, -4

@@ -42,7 +42,7 @@
 ;;     mov rcx, rdx
 ;;     sub ecx, eax
 ;;     add ecx, 1
-;;     cmp ecx, 0xe
+;;     cmp ecx, 9
 ;;     jb L5
 ;;     lea eax, [rcx-1]
 ;;     mov r8, [r14+0x20]
@@ -64,20 +64,18 @@
 ;;     mov r9, rcx
 ;;     mov rax, rsi
 ;;     mov r8, rdi
-;;     vmovups ymm0, [const 06040200 0e0c0a08 80808080 80808080 80808080 80808080 80808080 80808080]
-;;     vmovups ymm1, [const 80808080 80808080 06040200 0e0c0a08 80808080 80808080 80808080 80808080]
+;;     vbroadcasti128 ymm0, [const 06040200 0e0c0a08 80808080 80808080]
 ;;     nop (9 bytes)
-;;     nop (5 bytes)
+;;     nop (9 bytes)
+;;     nop (3 bytes)
 ;; L1:
-;;     vpmovzxbw ymm2, [r15+rax]
-;;     vpmovzxbw ymm3, [r15+rax+1]
-;;     vpaddw ymm2, ymm2, ymm3
-;;     vpsrlw ymm2, ymm2, 1
-;;     vpshufb ymm3, ymm2, ymm0
-;;     vpermq ymm2, ymm2, 0x4e
-;;     vpshufb ymm2, ymm2, ymm1
-;;     vpor ymm2, ymm3, ymm2
-;;     vmovups [r15+r8], xmm2
+;;     vpmovzxbw ymm1, [r15+rax]
+;;     vpmovzxbw ymm2, [r15+rax+1]
+;;     vpaddw ymm1, ymm1, ymm2
+;;     vpsrlw ymm1, ymm1, 1
+;;     vpshufb ymm1, ymm1, ymm0
+;;     vpermq ymm1, ymm1, 8
+;;     vmovups [r15+r8], xmm1
 ;;     add r9d, -0x10
 ;;     add eax, 0x10
 ;;     add r8d, 0x10
@@ -98,8 +96,7 @@
 ;;     mov r10, rax
 ;;     vmovups xmm0, [const 06040200 80808080 80808080 80808080]
 ;;     nop (9 bytes)
-;;     nop (9 bytes)
-;;     nop (1 bytes)
+;;     nop (3 bytes)
 ;; L3:
 ;;     vmovd xmm1, [r15+r8]
 ;;     vpmovzxbw xmm1, xmm1
@@ -359,22 +356,18 @@
 ;;     mov r9, rcx
 ;;     mov rax, rsi
 ;;     mov r8, rdi
-;;     vmovups zmm0, [const 06040200 0e0c0a08 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080]
-;;     vmovups zmm1, [const 80808080 80808080 06040200 0e0c0a08 06040200 0e0c0a08 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080]
-;;     vmovups zmm2, [const 80808080 80808080 80808080 80808080 80808080 80808080 06040200 0e0c0a08 80808080 80808080 80808080 80808080 80808080 80808080 80808080 80808080]
+;;     vmovups zmm0, [const 00000000 00000001 00000004 00000005 00000008 00000009 0000000c 0000000d 00000000 00000000 00000000 00000000 00000000 00000000 00000000 00000000]
+;;     vbroadcasti32x4 zmm1, [const 06040200 0e0c0a08 80808080 80808080]
+;;     nop (9 bytes)
+;;     nop (1 bytes)
 ;; L1:
-;;     vpmovzxbw zmm3, [r15+rax]
-;;     vpmovzxbw zmm4, [r15+rax+1]
-;;     vpaddw zmm3, zmm3, zmm4
-;;     vpsrlw zmm3, zmm3, 1
-;;     vpshufb zmm4, zmm3, zmm0
-;;     vshufi64x2 zmm5, zmm3, zmm3, 0x39
-;;     vpshufb zmm5, zmm5, zmm1
-;;     vpord zmm4, zmm4, zmm5
-;;     vshufi64x2 zmm3, zmm3, zmm3, 0x4e
-;;     vpshufb zmm3, zmm3, zmm2
-;;     vpord zmm3, zmm4, zmm3
-;;     vmovups [r15+r8], ymm3
+;;     vpmovzxbw zmm2, [r15+rax]
+;;     vpmovzxbw zmm3, [r15+rax+1]
+;;     vpaddw zmm2, zmm2, zmm3
+;;     vpsrlw zmm2, zmm2, 1
+;;     vpshufb zmm2, zmm2, zmm1
+;;     vpermd zmm2, zmm0, zmm2
+;;     vmovups [r15+r8], ymm2
 ;;     add r9d, -0x20
 ;;     add eax, 0x20
 ;;     add r8d, 0x20
@@ -632,7 +625,7 @@
 ;;     add w3, w1, #1
 ;;     sub w3, w2, w3
 ;;     add w3, w3, #1
-;;     cmp w3, #0xe
+;;     cmp w3, #9
 ;;     b.lo L4
 ;;     sub w4, w3, #1
 ;;     ldr x5, [x27, #0x20]

@@ -187,7 +187,7 @@ impl Workspace {
             remarks: Remarks::default(),
             legaliser: target.arch().info().expand.map(|expand| Legaliser::new(target, expand)),
             heap: HeapLowering::new(target),
-            scheduler: Scheduler::new(back_end.register_counts()),
+            scheduler: Scheduler::new(target, back_end.register_counts()),
             back_end,
             compiled: None,
         }

@@ -5,8 +5,10 @@
 
 use smallvec::SmallVec;
 
+use crate::Target;
+use crate::cfg::Loop;
 use crate::entity::Table;
-use crate::ir::{Block, Effect, Function, Op, Region, Type, Uses, Value};
+use crate::ir::{Block, Effect, Function, Inst, Op, Region, Type, Uses, Value};
 
 /// The fewest instructions in a run that is looked at, in a loop and elsewhere, and the most.
 const MIN_LENGTH: [usize; 2] = [32, 64];
@@ -38,6 +40,7 @@ struct Node {
 
 pub(crate) struct Scheduler {
     registers: Pressure,
+    has_exact_floats: bool,
     /// For the values of the block in hand, one more than their position in `nodes`, or zero.
     positions: Table<Value, Position>,
     nodes: Vec<Node>,
@@ -46,9 +49,11 @@ pub(crate) struct Scheduler {
     is_placed: Vec<bool>,
 }
 
-fn is_barrier(func: &Function, value: Value) -> bool {
-    // Accesses to fields must stay in a row.
-    func.inst(value).is_call() || matches!(func.inst(value).op, Op::LoadField | Op::StoreField | Op::Rarely)
+/// Accesses to fields must stay in a row. Floats that are to be computed lane by lane need other registers than it seems.
+fn is_barrier(inst: &Inst, has_exact_floats: bool) -> bool {
+    inst.is_call()
+        || matches!(inst.op, Op::LoadField | Op::StoreField | Op::Rarely)
+        || !has_exact_floats && inst.shape.is_vector() && inst.shape.lane.is_float()
 }
 
 fn plus(a: Pressure, b: Pressure, times: i32) -> Pressure {
@@ -56,9 +61,16 @@ fn plus(a: Pressure, b: Pressure, times: i32) -> Pressure {
 }
 
 impl Scheduler {
-    pub fn new(registers: Pressure) -> Scheduler {
+    pub fn new(target: Target, registers: Pressure) -> Scheduler {
         let registers = registers.map(|count| count - SPARE_REGISTERS);
-        Scheduler { registers, positions: Table::default(), nodes: Vec::new(), left: Vec::new(), is_placed: Vec::new() }
+        Scheduler {
+            registers,
+            has_exact_floats: target.vector_unit().has_exact_floats,
+            positions: Table::default(),
+            nodes: Vec::new(),
+            left: Vec::new(),
+            is_placed: Vec::new(),
+        }
     }
 
     /// Needs the blocks to have been arranged.
@@ -71,9 +83,10 @@ impl Scheduler {
         let (cfg, uses) = (func.cfg(), func.uses());
         self.positions.reset(func.value_count(), 0);
         for block in blocks.into_iter().filter(|&block| !cfg.blocks[block].cold && !cfg.blocks[block].is_rare) {
-            let least = MIN_LENGTH[usize::from(cfg.blocks[block].in_loop == crate::cfg::Loop::NONE)];
+            let least = MIN_LENGTH[usize::from(cfg.blocks[block].in_loop == Loop::NONE)];
+            let has_exact_floats = self.has_exact_floats;
             let (mut body, mut changed) = (func.body(block).to_vec(), false);
-            for (number, run) in body.split_mut(|&value| is_barrier(func, value)).enumerate() {
+            for (number, run) in body.split_mut(|&value| is_barrier(func.inst(value), has_exact_floats)).enumerate() {
                 let params = if number == 0 { func.params(block) } else { &[] };
                 if run.len() >= least && params.len() + run.len() <= MAX_LENGTH {
                     self.describe(func, &uses, params, run);

@@ -165,9 +165,9 @@ impl Packer<'_, '_> {
     pub fn prepare_fields(&mut self, stores: &[Store]) -> Packed<Vec<Bytes>> {
         let (lane, iterations) = (self.layout.int_lane, self.layout.iterations);
         let shape = shape_for(lane, iterations);
-        let (mut joined, mut fields) = (self.out.constant(shape, 0), vec![0..0]);
+        let (mut joined, mut fields) = (self.out.constant(shape, 0), Vec::<Range<usize>>::new());
         for store in stores {
-            let (start, size) = (fields[fields.len() - 1].end, store.place.bytes as usize);
+            let (start, size) = (fields.last().map_or(0, |field| field.end), store.place.bytes as usize);
             let mut field = self.vector(&[store.value], lane)?;
             if start + size < lane.bytes() && !self.body.fits(store.value, int_lane(size), false) {
                 field = self.out.binary_imm(Op::And, shape, field, int_lane(size).ones());
@@ -181,7 +181,7 @@ impl Packer<'_, '_> {
                 .flat_map(|at| field.clone().map(move |byte| Byte::Of(joined, at * lane.bytes() + byte)))
                 .collect()
         };
-        Ok(fields[1..].iter().map(bytes_of).collect())
+        Ok(fields.iter().map(bytes_of).collect())
     }
 
     /// Brings as many of straight code's windows into one vector as it holds, each as a lane. `written` is as for

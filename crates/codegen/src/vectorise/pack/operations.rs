@@ -82,7 +82,8 @@ impl Packer<'_, '_> {
     /// The vector of items from some of which the producer has dropped an operation that would not change them.
     pub(super) fn with_dropped_operation(&mut self, items: &[Value], lane: Lane) -> Packed<Option<Value>> {
         let (body, shape) = (self.body, self.shape(lane, items.len()));
-        let form = |item: Value| (item != HOLE).then(|| body.fact(item).form);
+        // Only the operations of what varies are known to work in these lanes.
+        let form = |item: Value| (item != HOLE && body.fact(item).kind == Kind::Varying).then(|| body.fact(item).form);
         let factor = |item: Value| match form(item)? {
             Inst { op: Op::Mul, args: [a, b, _], .. } => Some((a, body.func().constant(b)?)),
             shift @ Inst { op: Op::Shl, .. } => Some((shift.args[0], 1 << body.func().shift_count(&shift)?)),

@@ -6,6 +6,8 @@
 //! | After `$` | Gives |
 //! |---|---|
 //! | `v` `i` `l` | Any `v128`, `i32`, `i64` |
+//! | `w` | An `i32x4` that mostly adds up pairs of products of an unsigned and a signed byte |
+//! | `b` | An `i32` that mostly has only some bytes of another |
 //! | `f` `d` `s` `e` | Any `f32x4`, `f64x2`, `f32`, `f64`, whose NaNs may have any bits |
 //! | `x` `y`, `p` `q`, `P` `Q` | A `v128`, `i32` or `i64` local, the same throughout the template |
 //! | `n`, `k`, `K` | A small number, the same throughout the template; an edge value of 32 or 64 bits |
@@ -17,6 +19,8 @@ pub fn templates(kind: char) -> (&'static [&'static str], usize) {
     match kind {
         'v' => (VECTORS, 5),
         'i' => (INTS, 3),
+        'b' => (BYTES, BYTES.len()),
+        'w' => (BYTE_PRODUCTS, BYTE_PRODUCTS.len()),
         'l' => (LONGS, 3),
         'f' => (SINGLES, 2),
         'd' => (DOUBLES, 2),
@@ -70,8 +74,16 @@ const VECTORS: &[&str] = &[
     "i16x8: (S.{add|add_sat_s} (S.mul (v128.and $x (v128.const i64x2 0xff00ff00ff00ff 0xff00ff00ff00ff)) $c) (S.mul (S.shr_U $x (i32.const 8)) $c))",
     "i8x16: (v128.or (S.sub_sat_U $x $y) (S.sub_sat_U $y $x))",
     "i8x16 i16x8 i32x4: (W.{add|sub|mul} (W.extend_{low|high}_S_U $x) (W.extend_{low|high}_S_{U|U|s} $y))",
-    "(i32x4.extadd_pairwise_i16x8_U (i16x8.extadd_pairwise_i8x16_U $v))",
+    "(i32x4.extadd_pairwise_i16x8_U (i16x8.extadd_pairwise_i8x16_U {$v|(v128.or (i8x16.sub_sat_u $x $y) (i8x16.sub_sat_u $y $x))}))",
+    "(i32x4.add {$w|(i32x4.add $v $w)|(i32x4.add $w $w)} $w)",
+    "(i32x4.add (i32x4.dot_i16x8_s (v128.and $x (v128.const i64x2 0xff00ff00ff00ff 0xff00ff00ff00ff)) (i16x8.shr_s (i16x8.shl $y (i32.const 8)) (i32.const 8))) (i32x4.{add|add|sub} $v (i32x4.dot_i16x8_s (i16x8.shr_{u|u|s} {$x|$x|$y} (i32.const 8)) (i16x8.shr_s $y (i32.const {8|8|7})))))",
     "i32x4 i16x8: (S.add (i8x16.shuffle {0 1 2 3 8 9 10 11 16 17 18 19 24 25 26 27|0 1 4 5 8 9 12 13 16 17 20 21 24 25 28 29} $x $y) (i8x16.shuffle {4 5 6 7 12 13 14 15 20 21 22 23 28 29 30 31|2 3 6 7 10 11 14 15 18 19 22 23 26 27 30 31} $x $y))",
+];
+
+const BYTE_PRODUCTS: &[&str] = &[
+    "(i32x4.dot_i16x8_s (i16x8.extend_{low|high}_i8x16_{u|u|u|s} $x) (i16x8.extend_{low|high}_i8x16_s {$y|(v128.load $o $a)}))",
+    "(i32x4.extadd_pairwise_i16x8_{s|s|s|u} (i16x8.mul (v128.load8x8_s $o $a) (v128.load8x8_{u|u|u|s} $o $a)))",
+    "(i32x4.extadd_pairwise_i16x8_s (i8x16.shuffle {0 1 8 9 2 3 10 11 4 5 12 13 6 7 14 15|$m} (local.tee $tv (i16x8.mul (v128.load8x8_u $o $a) (i16x8.extend_low_i8x16_s $x))) {(local.get $tv)|$y}))",
 ];
 
 const INTS: &[&str] = &[
@@ -97,6 +109,13 @@ const INTS: &[&str] = &[
     "i32x4: (S.extract_lane $L $v)",
     "i8x16 i16x8 i32x4 i64x2: {(S.{bitmask|all_true} $v)|(v128.any_true $v)}",
     "{(f32.{eq|ne|lt|le|gt|ge} $s $s)|(f64.{eq|ne|lt|le|gt|ge} $e $e)|(i32.trunc_sat_f32_U $s)|(i32.trunc_sat_f64_U $e)}",
+];
+
+const BYTES: &[&str] = &[
+    "(i32.and $p (i32.const {255|255|0xff00|127}))",
+    "(i32.shr_U $p (i32.const {8|24|$n}))",
+    "{(i32.load{8|16}_U $o $a)|$q}",
+    "(i32.and (i32.or (i32.shl $q (i32.const {8|16})) {$p|(i32.load8_u $o $a)}) (i32.const {255|0xff00ff}))",
 ];
 
 const LONGS: &[&str] = &[
@@ -125,6 +144,7 @@ const SINGLES: &[&str] = &[
     "(f32x4.{abs|neg|sqrt|ceil|floor|trunc|nearest} $f)",
     "(i8x16.shuffle 0 1 2 3 20 21 22 23 8 9 10 11 28 29 30 31 (f32x4.{sub|add} $x $y) (f32x4.add {$x $y|$y $x}))",
     "(v128.bitselect {$x $y|$y $x} (f32x4.{lt|gt|le} $x $y))",
+    "(f32x4.replace_lane {2|3} (f32x4.replace_lane {1|1|2} (f32x4.replace_lane {0|3} {$f|$C|(f32x4.splat (f32.convert_i32_U $b))} (f32.convert_i32_U $b)) (f32.convert_i32_U $b)) {(f32.convert_i32_U $b)|$s})",
 ];
 
 const DOUBLES: &[&str] = &[
@@ -140,6 +160,7 @@ const SINGLE: &[&str] = &[
     "(f32.const {0|-0|1|0.5|-2.5|inf|16777216})",
     "{(f32.convert_i32_U $i)|(f32.convert_i64_U $l)|(f32.reinterpret_i32 $i)|(f32.demote_f64 $e)|(f32x4.extract_lane {0|1|2|3} $f)}",
     "{(f32.{add|sub|mul|div|min|max} $s $s)|(f32.{abs|neg|sqrt|ceil|floor|trunc|nearest} $s)|(select $s $s $i)}",
+    "(if (result f32) (f32.{lt|ge|eq|ne} (local.tee $ts $s) (f32.const {0|0.5})) (then (f32.{add|sub} (local.get $ts) (f32.const 1))) (else {$s|(if (result f32) (i32.eqz (f32.le (local.get $ts) (f32.const -2))) (then (f32.abs (local.get $ts))) (else (f32.const 3)))}))",
 ];
 
 const DOUBLE: &[&str] = &[
@@ -191,8 +212,13 @@ pub const STEPS: &[&str] = &[
     "i8x16 i32x4: (v128.store $o $a (S.{add|sub} (v128.load $o $a) {$x|$c}))",
     "(v128.store $o $a $v)",
     "(v128.store $o $a $v)",
+    "i8x16 i16x8: (v128.store $o $a (W.extend_{low|high}_S_U (S.add (v128.load $o $a) $x)))",
+    "i8x16 i16x8: (local.set $A (W.sub (W.extend_high_S_U (local.tee $tv (S.sub (v128.load $o $a) $x))) (W.sub (W.extend_low_S_U (local.get $tv)) (local.get $A))))",
+    "(local.set $sum# (i32x4.sub (i32x4.mul (v128.load $o $a) (v128.load{8|32}_splat $a)) (local.get $sum#)))",
+    "(block (local.set $sum# (i32x4.sub (i32x4.mul (v128.load $o (local.get $at0)) (i8x16.shuffle 4 5 6 7 4 5 6 7 4 5 6 7 4 5 6 7 (v128.load (local.get $at1)) $x)) (local.get $sum#))) (local.set $row# (i32x4.sub (i32x4.mul (v128.load $o (local.get $at0)) (i8x16.shuffle 4 5 6 7 4 5 6 7 4 5 6 7 4 5 6 7 (v128.load (local.get $at2)) $x)) (local.get $row#))))",
     "(v128.{store32_lane $o 0|store64_lane $o 0} $a $v)",
     "i8x16 i16x8 i32x4: (local.set $A (S.{add|add|sub|min_U|max_U} (local.get $A) $v))",
+    "(local.set $A (i32x4.add (i32x4.add (local.get $A) $w) $w))",
     "(local.set $A (v128.{or|xor|and} $v (local.get $A)))",
     "i8x16 i32x4: (br_if $done (v128.any_true (S.eq $v $C)))",
 ];

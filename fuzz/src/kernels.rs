@@ -1,4 +1,4 @@
-//! Modules with one scalar loop, or one run of straight code, that may be vectorised. Each export calls it with other
+//! Modules with one scalar loop, one nest of loops or one run of straight code, that may be vectorised. Each export calls it with other
 //! pointers and another count: apart, overlapping, and at either end of the memory.
 
 use std::fmt::Write;
@@ -24,6 +24,8 @@ struct Stream {
     /// The elements of one copy of the body.
     fields: i32,
     descends: bool,
+    /// Each iteration moves it by `$stride`, which the caller chooses.
+    is_strided: bool,
 }
 
 struct Writer<'a, 'b> {
@@ -31,6 +33,10 @@ struct Writer<'a, 'b> {
     streams: [Stream; POINTERS],
     copies: usize,
     is_loop: bool,
+    /// That of the caller which is being written.
+    stride: i32,
+    /// Loads are those of an inner loop, whose counter is `$k`.
+    is_in_inner_loop: bool,
     /// Addresses are a base plus a scaled `$i`, and not pointers that move.
     is_indexed: bool,
     /// Only operations that narrow lanes can do.
@@ -80,18 +86,32 @@ impl Writer<'_, '_> {
     }
 
     fn step(&self, pointer: usize) -> i32 {
-        let Stream { bytes, fields, descends } = self.streams[pointer];
-        bytes * fields * self.copies as i32 * if descends { -1 } else { 1 }
+        let Stream { bytes, fields, descends, is_strided } = self.streams[pointer];
+        if is_strided { self.stride } else { bytes * fields * self.copies as i32 * if descends { -1 } else { 1 } }
+    }
+
+    /// The step as an expression.
+    fn moved_by(&self, pointer: usize) -> String {
+        match self.streams[pointer].is_strided {
+            true => "(local.get $stride)".into(),
+            false => format!("(i32.const {})", self.step(pointer)),
+        }
     }
 
     /// The offset and the address of an access to an element of this copy, or one near it.
     fn address(&mut self, pointer: usize, element: i32) -> String {
         let Stream { bytes, fields, .. } = self.streams[pointer];
         let row = if self.is_loop || pointer == 1 { 0 } else { self.copy as i32 / 4 * 8 };
-        let (offset, step) = ((self.copy as i32 * fields + row + element) * bytes, self.step(pointer));
+        let (offset, step) = ((self.copy as i32 * fields + row + element) * bytes, self.moved_by(pointer));
         let base = match self.is_indexed {
-            true => format!("(i32.add (local.get $p{pointer}) (i32.mul (local.get $i) (i32.const {step})))"),
+            true => format!("(i32.add (local.get $p{pointer}) (i32.mul (local.get $i) {step}))"),
             false => format!("(local.get $p{pointer})"),
+        };
+        let base = match self.is_in_inner_loop.then(|| self.below(4)) {
+            None => base,
+            Some(0) => format!("(i32.add (local.get $fixed) (i32.mul (local.get $k) (i32.const -{bytes})))"),
+            Some(1) => format!("(i32.add {base} (i32.mul (local.get $k) (local.get $stride)))"),
+            Some(_) => format!("(i32.add {base} (i32.mul (local.get $k) (i32.const {bytes})))"),
         };
         match self.below(16) {
             0..8 if offset >= 0 => format!("offset={offset} {base}"),
@@ -103,7 +123,7 @@ impl Writer<'_, '_> {
     /// Reads a table: one at a constant address, at either end of the memory, or one that the caller has placed.
     fn look_up(&mut self, index: &str) -> String {
         let (load, shift) = self.pick(&[("load8_u", 0), ("load8_s", 0), ("load16_u", 1), ("load16_s", 2), ("load", 2)]);
-        let (mask, least) = (self.pick(&[1, 31, 255]), self.pick(&[0, 0, -9]));
+        let (mask, least) = (self.pick(&[1, 15, 31, 63, 255, 255, 1023]), self.pick(&[0, 0, -9]));
         let index = format!("(i32.add (i32.and {index} (i32.const {mask})) (i32.const {least}))");
         let base = match self.below(if self.is_in_helper { 3 } else { 6 }) {
             0 | 1 => format!("(i32.const {})", self.pick(&[0, 1000, AREA])),
@@ -287,7 +307,8 @@ impl Writer<'_, '_> {
     fn reduction(&mut self) -> String {
         let depth = self.below(3);
         let joined = match self.below(8) {
-            0..5 => format!("(i32.{} (local.get $sum) {})", self.pick(&["add", "add", "sub"]), self.int(depth)),
+            0 => format!("(i32.add (local.get $sum) (i32.mul {} {}))", self.load(), self.load()),
+            1..5 => format!("(i32.{} (local.get $sum) {})", self.pick(&["add", "add", "sub"]), self.int(depth)),
             5 => format!("(i32.{} {} (local.get $sum))", self.pick(&["xor", "or", "and"]), self.int(depth)),
             6 => return format!("(local.set $total (i64.add (local.get $total) {}))", self.long(depth)),
             _ => {
@@ -319,12 +340,55 @@ impl Writer<'_, '_> {
         })
     }
 
+    /// An inner loop with a float recurrence, and a store of what that comes to.
+    fn nest(&mut self) -> String {
+        (self.copies, self.is_modest, self.is_in_inner_loop) = (1, true, true);
+        let ty = self.pick(&["f32", "f32", "f64"]);
+        let (sum, mut text) = (format!("(local.get ${ty}_sum)"), String::new());
+        for _ in 0..self.pick(&[1, 1, 2, 4]) {
+            let (depth, op) = (self.below(3), self.pick(&["add", "add", "add", "sub", "mul", "max"]));
+            let step = format!("(local.set ${ty}_sum ({ty}.{op} {sum} {}))", self.float(ty, depth));
+            text += &match self.below(12) {
+                0 => format!("(br_if $fail (i32.eq {} (i32.const 77))) {step}", self.load()),
+                1 => format!(
+                    "(br_if ${} (i32.ge_u (i32.add (local.get $i) (local.get $k)) (local.get $u))) {step}",
+                    self.pick(&["fail", "done"])
+                ),
+                2 => format!("(if (i32.and (local.get $k) (i32.const 1)) (then {step}))"),
+                3 => format!(
+                    "{step} (local.set ${ty}_sum (select {sum} ({ty}.const 9) ({ty}.lt {sum} {})))",
+                    self.float(ty, 0)
+                ),
+                _ => step,
+            };
+        }
+        self.is_in_inner_loop = false;
+        let trips =
+            self.pick(&["(i32.const 5)", "(i32.and (local.get $u) (i32.const 7))", "(i32.load8_u (i32.const 3))"]);
+        let goes_on = format!(
+            "(i32.lt_u (local.tee $k (i32.add (local.get $k) (i32.const 1))) (i32.and {trips} (i32.const 15)))"
+        );
+        let start = self.float(ty, 0);
+        let mut text =
+            format!("(local.set ${ty}_sum {start}) (local.set $k (i32.const 0)) (loop {text} (br_if 0 {goes_on}))");
+        let number = format!("(select {sum} ({ty}.const 1) ({ty}.eq {sum} {sum}))");
+        for pointer in 0..self.pick(&[1, 1, 1, 2]) {
+            let (address, bytes) = (self.address(pointer, 0), self.streams[pointer].bytes);
+            let size = if bytes < 4 { (8 * bytes).to_string() } else { String::new() };
+            let old = if self.below(3) == 0 { format!("(i32.load8_u {address})") } else { "(local.get $i)".into() };
+            text += &match bytes == if ty == "f32" { 4 } else { 8 } {
+                true => format!("({ty}.store {address} {number})"),
+                false => format!("(i32.store{size} {address} (i32.add {old} (i32.trunc_sat_{ty}_s {sum})))"),
+            };
+        }
+        text + &format!("(local.set $last (i32.trunc_sat_{ty}_u {sum}))")
+    }
+
     /// A loop of `$n` iterations, or one for none.
     fn counted(&mut self, body: &str) -> String {
-        let add =
-            |name: &str, step: i32| format!("(local.set ${name} (i32.add (local.get ${name}) (i32.const {step})))");
+        let add = |name: &str, step: &str| format!("(local.set ${name} (i32.add (local.get ${name}) {step}))");
         let moved = (0..POINTERS).filter(|_| !self.is_indexed);
-        let steps: String = moved.map(|pointer| add(&format!("p{pointer}"), self.step(pointer))).collect();
+        let steps: String = moved.map(|pointer| add(&format!("p{pointer}"), &self.moved_by(pointer))).collect();
         let goes_on = match self.below(8) {
             0 | 1 => "(i32.ne (local.get $i) (local.get $n))",
             2 => "(i32.lt_s (local.get $i) (local.get $n))",
@@ -338,7 +402,7 @@ impl Writer<'_, '_> {
             _ => "(i32.lt_u (local.get $i) (i32.const 16))",
         };
         let start = "(local.set $left (i64.extend_i32_u (local.get $n)))";
-        let count = add("i", 1);
+        let count = add("i", "(i32.const 1)");
         match self.below(4) {
             0 => format!("{start} (loop $again {body} {count} (br_if $done (i32.eqz {goes_on})) {steps} (br $again))"),
             _ => format!("{start} (loop $again {body} {count} {steps} (br_if $again {goes_on}))"),
@@ -346,7 +410,9 @@ impl Writer<'_, '_> {
     }
 
     fn caller(&mut self, number: i32) -> String {
-        let most = (0..POINTERS).map(|pointer| (DATA_BYTES as i32 - 300) / self.step(pointer).abs()).min().unwrap_or(1);
+        self.stride = self.changes.choice([0, 1, 2, 3, 4, 4, 8, 12, 24, 40, 40, 100, -1, -4, -16, -40]).unwrap_or(0);
+        let most =
+            (0..POINTERS).map(|pointer| (DATA_BYTES as i32 - 300) / self.step(pointer).abs().max(1)).min().unwrap_or(1);
         let rng = &mut self.changes;
         let trips = if self.is_loop { rng.i32(1..=most.clamp(1, [10, 40, 140][number as usize % 3])) } else { 1 };
         let (moved, other, near) = (rng.usize(..POINTERS), rng.usize(..POINTERS), rng.i32(-70..70) >> rng.u32(..4));
@@ -356,13 +422,16 @@ impl Writer<'_, '_> {
         let mut pointers: [i32; POINTERS] = std::array::from_fn(apart);
         match number % 4 {
             1 | 2 => pointers[moved] = pointers[other] + near + if number == 5 { span(other) } else { 0 },
-            3 if number > 4 && self.streams[moved].descends => pointers[moved] = near - span(moved),
+            3 if number > 4 && self.step(moved) < 0 => pointers[moved] = near - span(moved),
             3 => pointers[moved] = MEMORY_BYTES - span(moved).max(0) - self.step(moved).abs() - near.abs() / 2 + 4,
             _ => {}
         }
         let fixed = if fixed % 8 == 0 { pointers[0] + near } else { (number + 1) * AREA - 8 };
-        let args: String =
-            pointers.into_iter().chain([trips, limit, fixed]).map(|arg| format!("(i32.const {arg})")).collect();
+        let args: String = pointers
+            .into_iter()
+            .chain([trips, limit, fixed, self.stride])
+            .map(|arg| format!("(i32.const {arg})"))
+            .collect();
         format!("(func (export \"{number}\") (result i32 i32 i32 i32 i64) (call $kernel {args}))\n")
     }
 }
@@ -371,9 +440,11 @@ pub fn module(entropy: &mut Unstructured, is_shared: bool) -> Vec<u8> {
     let mut writer = Writer {
         changes: fastrand::Rng::with_seed(entropy.arbitrary().unwrap_or(0)),
         entropy,
-        streams: [Stream { bytes: 1, fields: 1, descends: false }; POINTERS],
+        streams: [Stream { bytes: 1, fields: 1, descends: false, is_strided: false }; POINTERS],
         copies: 1,
         is_loop: true,
+        stride: 0,
+        is_in_inner_loop: false,
         is_indexed: false,
         is_modest: false,
         copy: 0,
@@ -391,21 +462,25 @@ pub fn module(entropy: &mut Unstructured, is_shared: bool) -> Vec<u8> {
     writer.rarity = writer.pick(&[5000, 200, 30]);
     for pointer in 0..POINTERS {
         let bytes = writer.pick(if writer.is_modest { &[1, 1, 2] } else { &[1, 2, 4, 4, 8] });
-        writer.streams[pointer] =
-            Stream { bytes, fields: writer.pick(&[1, 1, 1, 1, 2, 3]), descends: writer.below(6) == 5 };
+        writer.streams[pointer] = Stream {
+            bytes,
+            fields: writer.pick(&[1, 1, 1, 1, 2, 3]),
+            descends: writer.below(6) == 5,
+            is_strided: writer.is_loop && writer.below(6) == 5,
+        };
     }
 
     let mut text = format!("(module (memory (export \"memory\") {})\n", if is_shared { "1 1 shared" } else { "1" });
     for _ in 0..writer.pick(&[0, 0, 1, 2]) {
         text += &writer.helper();
     }
-    text += "(func $kernel (param $p0 i32) (param $p1 i32) (param $p2 i32) (param $n i32) (param $u i32) (param $fixed i32)";
-    text += "(result i32 i32 i32 i32 i64) (local $f32 f32) (local $f64 f64) (local $total i64) (local $left i64)";
-    let names = ["i", "x", "y", "sum", "previous", "last", "table"].map(String::from);
+    text += "(func $kernel (param $p0 i32) (param $p1 i32) (param $p2 i32) (param $n i32) (param $u i32) (param $fixed i32) (param $stride i32)";
+    text += "(result i32 i32 i32 i32 i64) (local $f32 f32) (local $f64 f64) (local $f32_sum f32) (local $f64_sum f64) (local $total i64) (local $left i64)";
+    let names = ["i", "k", "x", "y", "sum", "previous", "last", "table"].map(String::from);
     for name in names.into_iter().chain((0..MAX_COPIES).map(|copy| format!("t{copy}"))) {
         _ = write!(text, "(local ${name} i32)");
     }
-    let body = writer.body();
+    let body = if writer.is_loop && writer.below(5) == 4 { writer.nest() } else { writer.body() };
     let code = if writer.is_loop { writer.counted(&body) } else { body };
     let results = "(local.get $sum) (local.get $last) (local.get $i) (local.get $p0) (local.get $total)";
     _ = write!(

@@ -13,8 +13,8 @@ use crate::opt::schedule::Scheduler;
 use crate::opt::shuffles::Shuffles;
 use crate::opt::value_numbering::ValueNumbering;
 use crate::opt::{
-    Cleaner, bitmasks, expansion, halves, lane_sums, merge_blocks, optional_operations, prefetch, redundant_loads,
-    selects,
+    Cleaner, bitmasks, byte_products, expansion, halves, lane_conversions, lane_stores, lane_sums, merge_blocks,
+    optional_operations, prefetch, redundant_loads, selects,
 };
 use crate::remark::Remarks;
 use crate::target::HalfPrecision;
@@ -33,14 +33,17 @@ pub(crate) const PASSES: &[Pass] = &[
     pass("branches", |w, func| w.cleaner.simplify_branches(func)),
     pass("selects", Workspace::form_selects),
     pass("merge-blocks", |_, func| merge_blocks::merge(func)),
+    pass("lane-moves", Workspace::merge_lane_moves),
     pass("bitmasks", Workspace::defer_bitmasks),
     pass("arrange", |w, func| w.arrange.run(func)),
     pass("store-groups", |w, func| w.form_groups(func, Op::Store)),
     pass("load-groups", |w, func| w.form_groups(func, Op::Load)),
     pass("shuffles", Workspace::improve_shuffles),
+    pass("byte-products", Workspace::regroup_byte_products),
     pass("value-numbering", Workspace::number_values),
     pass("invariants", |w, func| w.invariants.hoist(func)),
     pass("widen", Workspace::widen),
+    pass("vectorise-nests", Workspace::vectorise_nests),
     pass("vectorise", Workspace::vectorise),
     pass("convert-halves", |w, func| w.lower_halves(func, HalfPrecision::Conversions)),
     pass("schedule", |w, func| w.scheduler.run(func)),
@@ -68,16 +71,21 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("dead-code", "branches", "only a block without dead code is seen to be empty"),
     ("branches", "selects", "an arm is recognised once the empty blocks around it are gone"),
     ("selects", "merge-blocks", "a branch that has become selects leaves a jump to merge across"),
+    ("merge-blocks", "lane-moves", "stores are joined within a block"),
+    ("lane-moves", "shuffles", "its shuffles may be composed with others"),
     ("merge-blocks", "bitmasks", "a mask's bits must be in the block that branches on them"),
     ("bitmasks", "arrange", "deferring a mask's bits adds blocks"),
     ("arrange", "store-groups", "a shuffle's cost depends on whether it is in a loop"),
     ("dead-code", "store-groups", "a dead user would keep a shuffle from counting as saved"),
     ("load-groups", "shuffles", "groups leave shuffles that do nothing"),
     ("shuffles", "value-numbering", "a shuffle with a second user cannot be composed with the first"),
+    ("shuffles", "byte-products", "its shifts and masks must not be composed with its shuffles"),
+    ("byte-products", "widen", "it reads vectors of 128 bits"),
     ("arrange", "value-numbering", "it looks for loops"),
     ("arrange", "invariants", "hoisting needs loops and frequencies"),
     ("arrange", "widen", "widening needs loops"),
-    ("widen", "vectorise", "a function with a wide vector is not widened"),
+    ("widen", "vectorise-nests", "a function with a wide vector is not widened"),
+    ("vectorise-nests", "vectorise", "a nest must have no vector in it"),
     ("widen", "convert-halves", "a conversion changes the size of a lane, and is not widened"),
     ("vectorise", "schedule", "vector code has a pressure of its own"),
     ("schedule", "prefetch", "a prefetch keeps its place, and so would hold loads in theirs"),
@@ -223,9 +231,22 @@ impl Workspace {
     }
 
     fn form_selects(&mut self, func: &mut Function) {
-        if selects::form(func) {
+        if selects::form(func, self.target) {
             self.cleaner.simplify_branches(func);
             self.cleaner.prune_values(func);
+        }
+    }
+
+    fn merge_lane_moves(&mut self, func: &mut Function) {
+        let has_vectors = func.values().any(|value| func.inst(value).shape.is_vector());
+        if has_vectors && lane_conversions::run(func, self.target) | lane_stores::merge(func) {
+            self.cleaner.remove_dead_code(func);
+        }
+    }
+
+    fn regroup_byte_products(&mut self, func: &mut Function) {
+        if byte_products::regroup(func, self.target) {
+            self.cleaner.remove_dead_code(func);
         }
     }
 
@@ -255,6 +276,17 @@ impl Workspace {
 
     pub fn changes_loops(&self) -> bool {
         self.widener.is_some() || self.vectoriser.is_some()
+    }
+
+    fn vectorise_nests(&mut self, func: &mut Function) {
+        let mut done = Vec::new();
+        while self
+            .vectoriser
+            .as_mut()
+            .is_some_and(|vectoriser| vectoriser.vectorise_nest(func, &mut done, &mut self.remarks))
+        {
+            self.tidy_loops(func);
+        }
     }
 
     fn vectorise(&mut self, func: &mut Function) {

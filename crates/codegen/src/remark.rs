@@ -59,7 +59,7 @@ impl Obstacle {
             Obstacle::Switch => "it has a switch inside; use ifs or selects, or test before the loop",
             Obstacle::Search => "the data decides when it ends; find the end first",
             Obstacle::IrregularStep => {
-                "an address does not move by a constant of at most 32 bytes; look up or gather in a loop of its own"
+                "it stores at an index, or loads at one that has no known bound; mask the index, or give it 8 or 16 bits"
             }
             Obstacle::Operation => "one of its operations has no vector form on this target",
             Obstacle::SharedStore => "it stores only some elements, and another thread may write the others",

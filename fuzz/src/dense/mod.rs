@@ -241,6 +241,7 @@ impl Writer<'_, '_> {
                     self.template("(call $helper $i $l $v $v $x $y $v $v $v $v $v $v) (local.set $X) (local.set $I)", 0)
                 }
                 14 | 15 => self.vector_loop(),
+                9 if self.below(2) == 0 => self.lane_stores(),
                 8 => {
                     let (difference, depth) = (self.pick(RELAXED_DIFFERENCES), self.below(3));
                     self.text += "(local.set $v0 (v128.xor (local.get $v0)";
@@ -256,8 +257,30 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// Stores of single lanes at adjacent offsets, in either order, which may reach past the end of the memory.
+    fn lane_stores(&mut self) {
+        let (bytes, count, descends) = (1 << self.below(3), self.pick(&[4, 5, 8, 16]), self.below(4) != 0);
+        let start = self.pick(&[100, 100, 100, 65536 - bytes * count, 65536 - bytes * count + 1]);
+        self.put(format_args!("(local.set $ti (iA.add (iA.of (local.get $zero)) (iA.const {start})))"));
+        for number in 0..count {
+            let offset = bytes * if descends { count - 1 - number } else { number } + usize::from(self.below(40) == 1);
+            let (vector, lane) = (self.pick(&[0, 0, 1, self.vectors / 8]), self.below(16 / bytes));
+            self.put(format_args!(
+                "(v128.store{}_lane offset={offset} {lane} (local.get $ti) (local.get $v{vector}))",
+                8 * bytes
+            ));
+            if self.below(6) == 1 {
+                let offset = self.below(bytes * count);
+                self.put(format_args!(
+                    "(local.set $i0 (i32.add (local.get $i0) (i32.load8_u offset={offset} (local.get $ti))))"
+                ));
+            }
+        }
+    }
+
     fn vector_loop(&mut self) {
-        let (copies, width, trips) = (self.pick(&[1, 1, 2, 4]), self.pick(&[16, 16, 16, 8, 4, 12]), 1 + self.below(40));
+        let (copies, width, trips) =
+            (self.pick(&[1, 1, 2, 3, 4]), self.pick(&[16, 16, 16, 8, 4, 12]), 1 + self.below(40));
         let step = copies * width * self.pick(&[1, 1, 1, -1]);
         let first = 64 + 4 * self.below(16) as i32 - (step * trips as i32).min(0);
         let is_overlap_trial = self.below(3) == 1;
@@ -333,8 +356,10 @@ impl Writer<'_, '_> {
         if self.below(64) == 63 {
             self.vectors = CROWD;
         }
-        let vectors: Vec<String> =
-            (0..self.vectors).map(|n| format!("$v{n}")).chain((0..4).map(|n| format!("$sum{n}"))).collect();
+        let vectors: Vec<String> = (0..self.vectors)
+            .map(|n| format!("$v{n}"))
+            .chain((0..4).flat_map(|n| [format!("$sum{n}"), format!("$row{n}")]))
+            .collect();
         let scalars = (0..self.scalars).flat_map(|n| [(format!("$i{n}"), "i32"), (format!("$l{n}"), "i64")]);
         let locals: Vec<(String, &str)> = vectors.into_iter().map(|name| (name, "v128")).chain(scalars).collect();
         locals.iter().for_each(|(name, ty)| self.put(format_args!("(local {name} {ty})")));
@@ -349,7 +374,7 @@ impl Writer<'_, '_> {
             self.text += proposals::LOCALS;
         }
         // A zero that the compiler cannot know.
-        self.text += "(local $tv v128) (local.set $zero (i32.load (iA.const 30000)))\n";
+        self.text += "(local $tv v128) (local $ts f32) (local.set $zero (i32.load (iA.const 30000)))\n";
         if self.has_objects {
             self.text += objects::PROLOGUE;
         }

@@ -103,9 +103,7 @@ impl Plan {
         let (mut streams, mut additions) = (Vec::<Stream>::new(), Vec::new());
         let values = || data.blocks().flat_map(|block| func.body(block)).copied();
         for (value, inst) in values().map(|value| (value, func.inst(value))) {
-            if !matches!(inst.op, Op::Load | Op::Store)
-                || !matches!(inst.access().region, Region::Heap | Region::InBounds)
-            {
+            if !matches!(inst.op, Op::Load | Op::Store) || !inst.access().region.is_indexed() {
                 continue;
             }
             let sum = inductions.address(func, inst.args[0]);

@@ -242,6 +242,14 @@ impl Builder {
         self.push(Inst::new(Op::Load, shape, &[address], access.pack()))
     }
 
+    /// The bytes that the heap has now, as an `i64`. The function's context must have a heap.
+    pub(crate) fn heap_size(&mut self) -> Value {
+        let heap = *self.func.context_layout().heap().expect("the function has a heap");
+        let (pointer, context) = (Shape::of(self.pointer), self.context());
+        let size = self.load(pointer, context, Access::new(Region::Constant, heap.size_address));
+        self.load(Shape::I64, size, Access::new(Region::State, 0))
+    }
+
     /// Writes memory.
     #[inline]
     pub fn store(&mut self, shape: Shape, address: Value, value: Value, access: Access) {

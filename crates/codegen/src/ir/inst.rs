@@ -111,6 +111,11 @@ impl Region {
     pub const fn can_trap(self) -> bool {
         matches!(self, Region::Heap | Region::Memory | Region::InBounds)
     }
+
+    /// Whether an address is an index into the heap, and not a pointer.
+    pub const fn is_indexed(self) -> bool {
+        matches!(self, Region::Heap | Region::InBounds)
+    }
 }
 
 /// Where a load or store goes. Its width is the instruction's shape.

@@ -19,7 +19,7 @@ mod text;
 mod types;
 mod verify;
 
-pub(crate) use analysis::{Count, HeapAddress, Induction, Inductions, Linear};
+pub(crate) use analysis::{Count, HeapAddress, Induction, Inductions, Linear, stride_of_param};
 pub use analysis::{Definitions, Dominators, Footprint, LoopNest, Predecessors, Uses};
 pub use builder::Builder;
 pub(crate) use edit::Renumbering;

@@ -402,7 +402,11 @@ operations! {
     PackedUAddSat "packed_uadd_sat" (Val, Val)       -> Val,      None,      NARROW,           Commutes;
     PackedSSubSat "packed_ssub_sat" (Val, Val)       -> Val,      None,      NARROW,           Pure;
     PackedUSubSat "packed_usub_sat" (Val, Val)       -> Val,      None,      NARROW,           Pure;
+    PackedSMin    "packed_smin"    (Val, Val)        -> Val,      None,      NARROW,           Commutes;
+    PackedSMax    "packed_smax"    (Val, Val)        -> Val,      None,      NARROW,           Commutes;
     PackedDot     "packed_dot"     (Val, Val)        -> Val,      None,      BOOL,             Commutes;
+    /// The sum of the distances between the unsigned bytes of two words.
+    PackedDistance "packed_distance" (Val, Val)      -> Val,      None,      BOOL,             Commutes;
     /// The lesser, unsigned, with no branch that a CPU could mispredict. Only lowering makes it.
     ClampIndex    "clamp_index"    (Val, Val)        -> Val,      None,      INT & !BOOL,      Pure;
     /// Accesses every n-th element from the address on, where n is the last operand: 2, 3 or 4. Only the optimiser
@@ -438,17 +442,20 @@ impl Op {
 
     /// Whether only functions with 32-bit pointers may have this operation.
     pub fn needs_32_bits(self) -> bool {
-        matches!(self, Op::Pair | Op::High | Op::Advance | Op::CountDown | Op::SumLanes) || self.unpacked().is_some()
+        matches!(self, Op::Pair | Op::High | Op::Advance | Op::CountDown | Op::SumLanes | Op::PackedDistance)
+            || self.unpacked().is_some()
     }
 
     /// The operations on vectors that Cortex-M has for words, each with its form for those. Only lowering makes these.
-    pub const PACKED: [(Op, Op); 7] = [
+    pub const PACKED: [(Op, Op); 9] = [
         (Op::Add, Op::PackedAdd),
         (Op::Sub, Op::PackedSub),
         (Op::SAddSat, Op::PackedSAddSat),
         (Op::UAddSat, Op::PackedUAddSat),
         (Op::SSubSat, Op::PackedSSubSat),
         (Op::USubSat, Op::PackedUSubSat),
+        (Op::SMin, Op::PackedSMin),
+        (Op::SMax, Op::PackedSMax),
         (Op::Dot, Op::PackedDot),
     ];
 

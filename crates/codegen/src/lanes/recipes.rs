@@ -78,6 +78,7 @@ impl Rewriter<'_> {
             }
             _ if op.info().imm == Imm::Source => self.convert(op, lane, inst.source().lane, &a),
             _ if lane.is_float() => self.map(lane, [&a, &b, &c], |this, operands| this.float_lane(op, operands)),
+            _ if let Some(result) = self.packed_byte_sums(inst) => result,
             _ if let Some(result) = self.packed(op, lane, [&a, &b]) => result,
             _ if words::costs(op).is_some_and(|costs| self.prefers_words(&[&a, &b], lane, costs)) => {
                 self.map(self.word, [&a, &b], |this, [a, b]| this.on_words(op, lane, a, b))

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Expand;
 use crate::Target;
 use crate::entity::Table;
-use crate::ir::{Access, Block, Builder, Cursor, Function, Imm, Inst, IntCond, Lane, Op, Region, Shape, Type, Value};
+use crate::ir::{Access, Block, Builder, Cursor, Function, Imm, Inst, IntCond, Lane, Op, Shape, Type, Value};
 
 const I32: Shape = Shape::I32;
 const I64: Shape = Shape::I64;
@@ -389,7 +389,7 @@ impl Splitter<'_> {
 /// No heap of a 32-bit host reaches as far as the greatest offset, so saturating keeps the trap. A pointer's offset may be
 /// negative.
 fn upper_half(access: Access) -> Access {
-    let is_indexed = matches!(access.region, Region::Heap | Region::InBounds);
+    let is_indexed = access.region.is_indexed();
     Access {
         offset: if is_indexed { access.offset.saturating_add(4) } else { access.offset.wrapping_add(4) },
         ..access

@@ -3,10 +3,13 @@
 pub(crate) mod arrange;
 pub(crate) mod bitmasks;
 mod branches;
+pub(crate) mod byte_products;
 mod dead_code;
 pub(crate) mod expansion;
 pub(crate) mod halves;
 pub(crate) mod invariants;
+pub(crate) mod lane_conversions;
+pub(crate) mod lane_stores;
 pub(crate) mod lane_sums;
 pub(crate) mod merge_blocks;
 pub(crate) mod optional_operations;

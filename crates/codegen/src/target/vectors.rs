@@ -28,6 +28,8 @@ pub(crate) struct VectorUnit {
     pub has_narrowed_products: bool,
     /// Products of narrow lanes that give wide ones.
     pub has_long_products: bool,
+    /// The features of which any brings an instruction for [`Builder::byte_products`](crate::ir::Builder::byte_products).
+    pub byte_products: u64,
     /// The loads and stores that separate or interleave fields: how many those may be, and of how many bytes.
     pub field_counts: &'static [usize],
     pub field_bytes: &'static [usize],
@@ -57,6 +59,10 @@ impl Target {
 
     pub(crate) fn vectorises(self) -> bool {
         self.has_simd() && self.vector_unit().for_vectorising & !self.features == 0
+    }
+
+    pub(crate) fn has_byte_products(self) -> bool {
+        self.features & self.vector_unit().byte_products != 0
     }
 
     pub(crate) fn half_precision(self) -> HalfPrecision {

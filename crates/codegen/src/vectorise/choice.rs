@@ -1,16 +1,14 @@
 //! Chooses how to lay a loop into vectors, by drafting each way, and whether that pays.
 
-use super::body::{OverlapTest, Recurrence};
-use super::cost::{Costs, DATA_BRANCH, INSTRUCTION};
+use super::body::{OverlapTest, Recurrence, Term};
+use super::cost::{Costs, DATA_BRANCH, INSTRUCTION, MAX_SHARE};
 use super::guard;
 use super::pack::Layout;
 use super::scalars::Scalars;
 use super::tier::{Progress, Site, Work};
-use crate::ir::{Builder, Lane, Op, Shape, Type, Width};
+use crate::ir::{Builder, Lane, Op, Shape, Type, Value, Width};
 use crate::remark::Obstacle;
 
-/// What a vector loop may cost at most, in hundredths of the scalar iterations that it stands for.
-const MAX_SHARE: u32 = 70;
 /// Counting the iterations, going on afterwards, and a share of the branches on the way that are guessed wrongly.
 const HANDOVER: u32 = 20 * INSTRUCTION;
 
@@ -47,7 +45,7 @@ pub fn plan(work: &Work, original: u32, builder: &mut Builder, costs: &Costs) ->
     let mut bytes = 0;
     if !work.roots().is_empty() {
         let mut attempt = |int_lane| widest_draft(work, int_lane, builder, costs);
-        let int_lane = int_lane(work);
+        let int_lane = int_lane(work, costs);
         let (wide, lane_bytes) = match attempt(int_lane) {
             // Items that each fit in a narrow lane may not do so together.
             Err(Obstacle::Operation) if int_lane != Lane::I32 => attempt(Lane::I32),
@@ -75,23 +73,30 @@ pub fn plan(work: &Work, original: u32, builder: &mut Builder, costs: &Costs) ->
 }
 
 /// The narrowest lane that can stand for every `i32`.
-fn int_lane(work: &Work) -> Lane {
+fn int_lane(work: &Work, costs: &Costs) -> Lane {
     let body = &work.body;
     let reached = body.reached_from(work.roots());
+    let is_term = |value: Value| {
+        let has_it = |terms: &[Term]| terms.iter().any(|term| term.value == value);
+        work.kept().any(|carried| matches!(&carried.recurrence, Recurrence::Reduction(Op::Add, terms) if has_it(terms)))
+    };
     let serves = |&lane: &Lane| {
+        let is_byte_product = |value| costs.has_byte_products && body.byte_factors(value).is_some() && is_term(value);
         let is_summed = |term| {
-            body.signedness(&[term], lane).or(body.short_factors(term).map(|_| true).filter(|_| lane == Lane::I16))
+            body.signedness(&[term], lane).is_some()
+                || is_byte_product(term)
+                || lane == Lane::I16 && body.short_factors(term).is_some()
         };
         let is_kept = |recurrence: &Recurrence| match recurrence {
             Recurrence::Reduction(Op::Add, terms) => {
-                terms.iter().all(|term| body.func().ty(term.value) == Type::I32 && is_summed(term.value).is_some())
+                terms.iter().all(|term| body.func().ty(term.value) == Type::I32 && is_summed(term.value))
             }
             _ => false,
         };
         work.lasts.is_empty()
             && work.kept().all(|carried| is_kept(&carried.recurrence))
             && body.stores.iter().all(|store| store.place.bytes as usize <= lane.bytes())
-            && reached.iter().all(|&value| body.works_in(value, lane))
+            && reached.iter().all(|&value| body.works_in(value, lane) || is_byte_product(value))
     };
     [Lane::I8, Lane::I16].into_iter().find(serves).unwrap_or(Lane::I32)
 }

@@ -5,6 +5,8 @@ use crate::ir::{Block, Function, Lane, Op, Region, Shape, Value, Width};
 use crate::widen::ShuffleCosts;
 
 pub const INSTRUCTION: u32 = 10;
+/// What vector code may cost at most, in hundredths of the scalar code that it stands for.
+pub const MAX_SHARE: u32 = 70;
 /// A branch on data, with its share of wrong guesses.
 pub const DATA_BRANCH: u32 = 4 * INSTRUCTION;
 
@@ -15,6 +17,10 @@ pub struct Costs {
     pub has_floats: bool,
     /// Whether `dot` is faster than a product of 32-bit lanes.
     pub prefers_dot: bool,
+    /// Whether one instruction adds up four products of bytes.
+    pub has_byte_products: bool,
+    /// Whether a swizzle is one fast instruction.
+    pub has_swizzles: bool,
     /// For the accesses that a guard covers.
     pub region: Region,
     shuffles: ShuffleCosts,
@@ -27,6 +33,8 @@ impl Costs {
             max_bytes: target.widths().1.bytes(),
             has_floats: unit.has_exact_floats,
             prefers_dot: !unit.has_long_products,
+            has_byte_products: target.has_byte_products(),
+            has_swizzles: !target.is_bare(),
             region: if target.is_bare() { Region::InBounds } else { Region::Heap },
             shuffles: ShuffleCosts::new(target),
         }

@@ -1,9 +1,10 @@
 //! The tests before vector code. Each is a branch to a block that goes on to the original.
 
-use super::body::{Body, Count, OverlapTest};
+use super::body::{Body, Count, OverlapTest, Stream};
 use super::cost::INSTRUCTION;
+use super::pack::join;
 use super::scalars::{Scalars, simplified};
-use crate::ir::{Access, Block, Builder, IntCond, Op, Region, Shape, Type, Value};
+use crate::ir::{Block, Builder, IntCond, Op, Shape, Type, Value};
 
 /// An `i64` counter is taken to be at most this far from its end.
 const MAX_DISTANCE: u64 = 1 << 31;
@@ -22,7 +23,8 @@ pub struct Guard<'a, 'b> {
 
 /// About what the tests of bounds and overlap take.
 pub fn cost(body: &Body, tests: &[OverlapTest]) -> u32 {
-    let streams = body.streams.iter().map(|stream| 2 + usize::from(stream.step != 0) + stream.base.terms.len());
+    let travel = |stream: &Stream| if stream.stride().is_some() { 8 } else { usize::from(stream.moves()) };
+    let streams = body.streams.iter().map(|stream| 2 + travel(stream) + stream.base.terms.len());
     let tests = tests.iter().map(|test| if matches!(test, OverlapTest::Disjoint(_)) { 6 } else { 3 });
     (2 + streams.chain(tests).sum::<usize>() + body.assumptions.len()) as u32 * INSTRUCTION
 }
@@ -50,13 +52,13 @@ impl<'a, 'b> Guard<'a, 'b> {
         self.out.convert(Op::UExtend, Shape::I64, Shape::I32, value)
     }
 
+    fn long_stride(&mut self, stride: Value) -> Value {
+        let stride = self.scalar(stride);
+        self.out.convert(Op::SExtend, Shape::I64, Shape::I32, stride)
+    }
+
     fn heap_size(&mut self) -> Value {
-        *self.heap_size.get_or_insert_with(|| {
-            let heap = *self.out.func().context_layout().heap().expect("a stream is in the heap");
-            let (pointer, context) = (Shape::of(self.out.pointer_type()), self.out.context());
-            let size = self.out.load(pointer, context, Access::new(Region::Constant, heap.size_address));
-            self.out.load(Shape::I64, size, Access::new(Region::State, 0))
-        })
+        *self.heap_size.get_or_insert_with(|| self.out.heap_size())
     }
 
     /// How many iterations are sure to do all their work before `count` ends the loop, as an unsigned `i32`. It may say
@@ -96,12 +98,21 @@ impl<'a, 'b> Guard<'a, 'b> {
         let (stream, size) = (&self.body.streams[index], self.heap_size());
         let pointer = self.scalars.add_pointer(self.body, self.out, index);
         let first = self.long(pointer);
-        let last = later.filter(|_| stream.step != 0).map_or(first, |later| {
-            let later = self.long(later);
-            let travel = self.out.binary_imm(Op::Mul, Shape::I64, later, stream.step.unsigned_abs().into());
-            self.out.binary(if stream.step < 0 { Op::Sub } else { Op::Add }, Shape::I64, first, travel)
-        });
-        let (lowest, highest) = if stream.step < 0 { (last, first) } else { (first, last) };
+        let later = later.filter(|_| stream.moves()).map(|later| self.long(later));
+        let (lowest, highest) = match (later, stream.stride()) {
+            (None, _) => (first, first),
+            (Some(later), None) => {
+                let travel = self.out.binary_imm(Op::Mul, Shape::I64, later, stream.step.unsigned_abs().into());
+                let last = self.out.binary(if stream.step < 0 { Op::Sub } else { Op::Add }, Shape::I64, first, travel);
+                if stream.step < 0 { (last, first) } else { (first, last) }
+            }
+            (Some(later), Some(stride)) => {
+                let stride = self.long_stride(stride);
+                let travel = self.out.binary(Op::Mul, Shape::I64, later, stride);
+                let last = self.out.binary(Op::Add, Shape::I64, first, travel);
+                (join(self.out, Op::SMin, first, last), join(self.out, Op::SMax, first, last))
+            }
+        };
         let mut at = |pointer: Value, position: i32| {
             self.out.binary_imm(Op::Add, Shape::I64, pointer, (position - stream.least_addend) as u64)
         };
@@ -110,7 +121,7 @@ impl<'a, 'b> Guard<'a, 'b> {
         self.extents.push((index, [start, end]));
         let fits = self.out.icmp(IntCond::ULe, Shape::I64, reach, size);
         self.require(fits);
-        if stream.step < 0 {
+        if stream.step < 0 || stream.stride().is_some() {
             let stays_above_zero = self.out.icmp_imm(IntCond::SGe, Shape::I64, lowest, 0);
             self.require(stays_above_zero);
         }
@@ -139,6 +150,13 @@ impl<'a, 'b> Guard<'a, 'b> {
                 let distance = self.out.binary(Op::Sub, Shape::I32, first, origin);
                 let distance = simplified(self.out, distance);
                 self.out.icmp_imm(IntCond::UGe, Shape::I32, distance, (conflicts.end - conflicts.start) as u64)
+            }
+            &OverlapTest::Rows(stream) => {
+                let stream = &self.body.streams[stream];
+                let (stride, longest_overlap) =
+                    (self.scalar(stream.stride().expect("it has rows")), stream.extent.len() as u64 - 1);
+                let from_least = self.out.binary_imm(Op::Add, Shape::I32, stride, longest_overlap);
+                self.out.icmp_imm(IntCond::UGt, Shape::I32, from_least, 2 * longest_overlap)
             }
             OverlapTest::Disjoint(pair) => {
                 let extent = |stream| self.extents.iter().find(|extent| extent.0 == stream).expect("it is in bounds").1;

@@ -10,12 +10,14 @@
 //! | [`pack`] | Makes the vector code. It is run on a draft for its [`cost`], and again on the function if that pays |
 //! | [`guard`] | The tests |
 //! | [`loops`], [`straight`] | Choose among drafts, and join the result to the function |
+//! | [`nest`] | Runs the iterations of an outer loop side by side. It tests as it goes, and so needs no guard |
 
 mod body;
 mod choice;
 mod cost;
 mod guard;
 mod loops;
+mod nest;
 mod pack;
 mod scalars;
 mod straight;
@@ -49,7 +51,7 @@ impl Vectoriser {
     /// Needs the blocks to have been arranged. Returns whether it has changed anything, in which case there are dead code
     /// and unreachable blocks.
     pub fn run(&mut self, func: &mut Function, remarks: &mut Remarks) -> bool {
-        if func.context_layout().heap().is_none_or(|heap| heap.has_holes || heap.index != Type::I32) {
+        if !has_plain_heap(func) {
             return false;
         }
         // The blocks and loops that were there stay as they are, so this goes on describing them.
@@ -62,4 +64,9 @@ impl Vectoriser {
         self.vectorise_runs(func, cfg.blocks.keys().filter(|block| !is_rare(block) && !is_remainder(block)));
         func.block_count() != blocks
     }
+}
+
+/// Whether all that is below the heap's size can be accessed, with 32-bit addresses.
+fn has_plain_heap(func: &Function) -> bool {
+    func.context_layout().heap().is_some_and(|heap| !heap.has_holes && heap.index == Type::I32)
 }

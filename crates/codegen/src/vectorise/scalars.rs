@@ -35,6 +35,7 @@ impl Scalars {
             let made = match (self.values.get(&value).copied().or_else(|| find(out, value)), missing) {
                 (Some(known), _) => known,
                 _ if inst.op == Op::Load => {
+                    assert!(!body.is_look_up(value), "a look-up is made only in vectors");
                     let (pointer, access) = self.address(body, body.fact(value).place);
                     out.load(inst.shape, pointer, access)
                 }
@@ -70,7 +71,7 @@ impl Scalars {
 }
 
 /// An `i32` that is a constant plus multiples of values.
-fn sum_of(out: &mut Builder, terms: &[(Value, i32)], constant: i32) -> Value {
+pub fn sum_of(out: &mut Builder, terms: &[(Value, i32)], constant: i32) -> Value {
     let mut sum = out.i32(0);
     for negative in [false, true] {
         for &(term, factor) in terms.iter().filter(|&&(_, factor)| factor != 0 && (factor < 0) == negative) {
@@ -97,4 +98,10 @@ pub fn stepped(out: &mut Builder, start: Value, times: Value, step: i32) -> Valu
     let times = if shape == Shape::I32 { times } else { out.convert(Op::UExtend, shape, Shape::I32, times) };
     let travel = out.binary_imm(Op::Mul, shape, times, step.unsigned_abs().into());
     out.binary(if step < 0 { Op::Sub } else { Op::Add }, shape, start, travel)
+}
+
+/// An `i32` after `times` strides.
+pub fn strode(out: &mut Builder, start: Value, times: Value, stride: Value) -> Value {
+    let travel = out.binary(Op::Mul, Shape::I32, times, stride);
+    out.binary(Op::Add, Shape::I32, start, travel)
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Vectoriser;
 use super::body::{self, Body, Kind, OverlapTest, Term, Twins, Window};
-use super::cost::{Costs, INSTRUCTION};
+use super::cost::{Costs, INSTRUCTION, MAX_SHARE};
 use super::guard::{self, Guard};
 use super::pack::{Layout, Packed, Packer};
 use super::scalars::Scalars;
@@ -24,8 +24,6 @@ const MAX_RUNS: usize = 128;
 /// The fewest stores, or terms of a sum, that are worth a vector.
 const MIN_STORES: usize = 4;
 const MIN_TERMS: usize = 8;
-/// What the vector version may cost at most, in hundredths of the run.
-const MAX_SHARE: u32 = 70;
 /// A vector load waits for scalar stores that are still on their way, and shuffles make long chains.
 const WAITING: u32 = 10 * INSTRUCTION;
 
@@ -284,7 +282,17 @@ impl<'a> Work<'a> {
         plan.tests.iter().for_each(|test| guard.require_apart(test));
         let Guard { scalars, refused, .. } = guard;
         let (results, _) = self.emit(out, costs, plan.packing, scalars).expect("it has been drafted");
-        out.jump(rest, &results);
+        let (func, ending) = (out.func(), out.func().inst(out.func().terminator(rest)));
+        if func.body(rest).is_empty() && ending.op == Op::Return {
+            // So only the original builds the frame that its spills need.
+            let own = |&value: &Value| {
+                self.results.iter().position(|result| result.0 == value).map_or(value, |at| results[at])
+            };
+            let returned: Vec<Value> = func.list_operands(ending).iter().map(own).collect();
+            out.ret(&returned);
+        } else {
+            out.jump(rest, &results);
+        }
 
         // The run's results become parameters of the rest, so the run itself needs other names for them.
         out.switch_to(refused);

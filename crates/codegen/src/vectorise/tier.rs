@@ -3,8 +3,8 @@
 use super::body::{Body, Carried, Iteration, Kind, Recurrence, Window, identity};
 use super::cost::Costs;
 use super::pack::{Layout, Packed, Packer, join, shape_for};
-use super::scalars::{Scalars, stepped};
-use crate::ir::{Block, Builder, IntCond, Lane, Op, Shape, Type, Value};
+use super::scalars::{Scalars, stepped, strode};
+use crate::ir::{Block, Builder, IntCond, Lane, Op, Shape, Value};
 
 /// All that an iteration must do.
 pub struct Work<'a> {
@@ -57,12 +57,22 @@ impl Progress {
 impl Work<'_> {
     /// The parameters that no formula gives.
     pub fn kept(&self) -> impl Iterator<Item = &Carried> {
-        self.iteration.carried.iter().filter(|carried| !matches!(carried.recurrence, Recurrence::Induction(_)))
+        self.iteration
+            .carried
+            .iter()
+            .filter(|carried| !matches!(carried.recurrence, Recurrence::Induction(_) | Recurrence::Strided(_)))
     }
 
     fn inductions(&self) -> impl Iterator<Item = (Value, i32)> {
         self.iteration.carried.iter().filter_map(|carried| match carried.recurrence {
             Recurrence::Induction(step) => Some((carried.param, step)),
+            _ => None,
+        })
+    }
+
+    fn strided(&self) -> impl Iterator<Item = (Value, Value)> {
+        self.iteration.carried.iter().filter_map(|carried| match carried.recurrence {
+            Recurrence::Strided(stride) => Some((carried.param, stride)),
             _ => None,
         })
     }
@@ -86,6 +96,10 @@ impl Work<'_> {
         for (param, step) in self.inductions() {
             scalars.values.insert(param, stepped(out, first.values[&param], iterations, step));
         }
+        for (param, stride) in self.strided() {
+            let stride = scalars.get(&self.body, out, stride);
+            scalars.values.insert(param, strode(out, first.values[&param], iterations, stride));
+        }
         scalars
     }
 
@@ -101,20 +115,36 @@ impl Work<'_> {
     ) -> Packed<Emitted> {
         let (body, at_once) = (&self.body, layout.iterations as i32);
         let done = out.binary(Op::Sub, Shape::I32, site.count, start.left);
-        let before = self.scalars_after(out, site.first, done);
+        let mut before = self.scalars_after(out, site.first, done);
+        let strides = body.streams.iter().filter_map(|stream| stream.stride());
+        strides.for_each(|stride| _ = before.get(body, out, stride));
         let (setup, round, mut within) = (out.current_block(), out.create_block(), before.clone());
 
         // The parameters of a round: those that step, each with its first value and its step, and then the vectors.
-        let mut counters = vec![(out.add_param(round, Type::I32), start.left, -at_once)];
+        let mut counters = Vec::new();
+        let mut counter = |out: &mut Builder, first: Value, step: Value| {
+            let ty = out.func().ty(first);
+            let per_round = out.binary_imm(Op::Mul, Shape::of(ty), step, at_once as u64);
+            counters.push((out.add_param(round, ty), first, per_round));
+            counters[counters.len() - 1].0
+        };
+        let down = out.i32(-1);
+        counter(out, start.left, down);
         for (param, step) in self.inductions() {
-            counters.push((out.add_param(round, body.func().ty(param)), before.values[&param], step * at_once));
-            within.values.insert(param, counters[counters.len() - 1].0);
+            let step = out.constant(Shape::of(body.func().ty(param)), step as u64);
+            within.values.insert(param, counter(out, before.values[&param], step));
         }
-        for (index, stream) in body.streams.iter().enumerate().filter(|(_, stream)| stream.step != 0) {
+        for (param, stride) in self.strided() {
+            within.values.insert(param, counter(out, before.values[&param], before.values[&stride]));
+        }
+        for (index, stream) in body.streams.iter().enumerate().filter(|(_, stream)| stream.moves()) {
+            let first = site.first.pointers[&index];
             let lead = out.binary_imm(Op::Add, Shape::I32, done, if stream.step < 0 { at_once as u64 - 1 } else { 0 });
-            let pointer = stepped(out, site.first.pointers[&index], lead, stream.step);
-            counters.push((out.add_param(round, Type::I32), pointer, stream.step * at_once));
-            within.pointers.insert(index, counters[counters.len() - 1].0);
+            let (pointer, step) = match stream.stride().map(|stride| before.values[&stride]) {
+                Some(stride) => (strode(out, first, lead, stride), stride),
+                None => (stepped(out, first, lead, stream.step), out.i32(stream.step)),
+            };
+            within.pointers.insert(index, counter(out, pointer, step));
         }
         let mut initial: Vec<Value> = counters.iter().map(|&(_, first, _)| first).collect();
         let mut vectors = Vec::new();
@@ -147,8 +177,8 @@ impl Work<'_> {
         if out.func().constant(start.left).is_some_and(|left| left < 2 * at_once as u64) {
             out.jump(after, &[]);
         } else {
-            let step = |&(param, _, step): &(Value, Value, i32)| {
-                out.binary_imm(Op::Add, Shape::of(out.func().ty(param)), param, step as u64)
+            let step = |&(param, _, step): &(Value, Value, Value)| {
+                out.binary(Op::Add, Shape::of(out.func().ty(param)), param, step)
             };
             let args: Vec<Value> = counters.iter().map(step).chain(next.iter().copied()).collect();
             let goes_on = out.icmp_imm(IntCond::UGe, Shape::I32, args[0], at_once as u64);

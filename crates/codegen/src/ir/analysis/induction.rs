@@ -171,6 +171,25 @@ impl Inductions {
     }
 }
 
+/// What each iteration adds to the `i32` parameter of a loop's header at `position`, if that is made of values from outside.
+pub(crate) fn stride_of_param(func: &Function, cfg: &Cfg, id: Loop, position: usize) -> Option<Linear> {
+    let data = cfg.loops[id];
+    let param = Some(func.params(data.header)[position]).filter(|&param| func.ty(param) == Type::I32)?;
+    let mut sum = Linear::of(func, next_value(func, cfg, id, position)?);
+    sum.terms.remove(sum.terms.iter().position(|&term| term == (param, 1))?);
+    let is_inside = |value: &Value| {
+        data.blocks().any(|block| func.params(block).contains(value) || func.body(block).contains(value))
+    };
+    (!sum.terms.iter().any(|(term, _)| is_inside(term))).then_some(sum)
+}
+
+/// What all the back edges pass for the header's parameter at `position`, if they agree.
+fn next_value(func: &Function, cfg: &Cfg, id: Loop, position: usize) -> Option<Value> {
+    let back_edges = cfg.incoming(cfg.loops[id].header).iter().filter(|&&edge| cfg.edges[edge].is_back_edge());
+    let mut passed = back_edges.map(|&edge| func.edge_args(edge)[position]);
+    passed.next().filter(|&next| passed.all(|other| other == next))
+}
+
 fn varying_values(func: &Function, cfg: &Cfg, id: Loop) -> FxHashSet<Value> {
     let mut varying = FxHashSet::default();
     for block in cfg.loops[id].blocks() {
@@ -191,16 +210,11 @@ fn varying_values(func: &Function, cfg: &Cfg, id: Loop) -> FxHashSet<Value> {
 
 fn variables(func: &Function, cfg: &Cfg, id: Loop) -> FxHashMap<Value, Induction> {
     let header = cfg.loops[id].header;
-    let back_edges = || cfg.incoming(header).iter().filter(|&&edge| cfg.edges[edge].is_back_edge());
     let mut variables = FxHashMap::default();
     // The parameters that are set from another value, each with that value.
     let mut followers = Vec::new();
     for (position, &param) in func.params(header).iter().enumerate() {
-        let mut passed = back_edges().map(|&edge| func.edge_args(edge)[position]);
-        let next = passed.next().expect("a loop has a back edge");
-        if !func.ty(param).is_int() || passed.any(|other| other != next) {
-            continue;
-        }
+        let Some(next) = next_value(func, cfg, id, position).filter(|_| func.ty(param).is_int()) else { continue };
         let sum = Linear::of(func, next);
         match sum.sole_term() {
             Some(term) if term == param => {

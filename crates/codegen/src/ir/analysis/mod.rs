@@ -27,7 +27,7 @@ pub use self::alias::Footprint;
 pub(crate) use self::alias::HeapAddress;
 use self::cfg::Cfg;
 pub use self::dominators::Dominators;
-pub(crate) use self::induction::{Count, Induction, Inductions, Linear};
+pub(crate) use self::induction::{Count, Induction, Inductions, Linear, stride_of_param};
 pub use self::loop_nest::LoopNest;
 pub use self::predecessors::Predecessors;
 pub use self::uses::{Definitions, Uses};

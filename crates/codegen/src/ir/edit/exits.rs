@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::cfg::{Cfg, Loop};
 use crate::ir::{Block, Dominators, Edge, Function, Value};
 
-/// A use, outside an innermost loop, of a value from inside.
+/// A use, outside a loop, of a value from inside.
 #[derive(Clone, Copy)]
 struct Escape {
     from: Loop,
@@ -46,12 +46,26 @@ impl NewExits {
 }
 
 impl Escapes {
+    /// Those of the innermost loops.
     pub fn find(func: &mut Function, cfg: &Cfg) -> Escapes {
+        let innermost = |block: Block| {
+            let id = cfg.blocks.get(block).map_or(Loop::NONE, |node| node.in_loop);
+            if id != Loop::NONE && cfg.loops[id].innermost { id } else { Loop::NONE }
+        };
+        Escapes::between(func, cfg, innermost)
+    }
+
+    /// Those of one loop, which may have others inside.
+    pub fn of_loop(func: &mut Function, cfg: &Cfg, id: Loop) -> Escapes {
+        Escapes::between(func, cfg, |block| if cfg.loops[id].contains(block) { id } else { Loop::NONE })
+    }
+
+    fn between(func: &mut Function, cfg: &Cfg, loop_of: impl Fn(Block) -> Loop) -> Escapes {
         let (definitions, mut all) = (func.definitions(), Vec::new());
         for block in cfg.blocks.keys() {
             func.for_each_use(block, |value, user| {
-                let from = cfg.blocks.get(definitions.block(value)).map_or(Loop::NONE, |node| node.in_loop);
-                if from != Loop::NONE && from != cfg.blocks[block].in_loop && cfg.loops[from].innermost {
+                let from = loop_of(definitions.block(value));
+                if from != Loop::NONE && from != loop_of(block) {
                     all.push(Escape { from, value, user, block });
                 }
             });

@@ -33,7 +33,9 @@ impl Builder {
             Op::SNarrow | Op::UNarrow => self.fold_narrow(inst),
             Op::SExtend | Op::SExtendHigh if inst.shape.is_vector() => self.fold_sign_extension(inst),
             Op::Shuffle => self.fold_partial_negation(inst).or_else(|| self.fold_lanes(inst)),
-            Op::Splat | Op::Extract | Op::Insert | Op::Swizzle | Op::SwizzleRelaxed => self.fold_lanes(inst),
+            Op::Splat | Op::Extract | Op::Insert | Op::Concat | Op::Swizzle | Op::SwizzleRelaxed => {
+                self.fold_lanes(inst)
+            }
             Op::SExtend | Op::UExtend | Op::Wrap | Op::Bitcast if !inst.shape.is_vector() => self.fold_cast(inst),
             Op::And | Op::Or | Op::Xor | Op::Not => self.fold_mask_logic(inst).or_else(|| self.fold_integer(inst)),
             Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::SShr | Op::UShr | Op::Rotl | Op::Rotr => {

@@ -19,6 +19,10 @@ impl Builder {
                 bytes[imm as usize * size..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
                 Some(self.vector_constant(&bytes))
             }
+            Op::Concat => {
+                let bytes = [self.func.vector_constant(a)?, self.func.vector_constant(b)?].concat();
+                Some(self.vector_constant(&bytes))
+            }
             // A narrow lane has lost the element's upper bits.
             Op::Extract if size >= 4 && inner.shape == shape => match inner.op {
                 Op::Splat => Some(inner.args[0]),

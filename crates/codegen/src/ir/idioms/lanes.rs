@@ -1,6 +1,6 @@
 //! Idioms that read a vector as lanes of half the size.
 
-use crate::ir::{Function, Inst, Lane, Op, SHUFFLE_ANY, Shape, Value};
+use crate::ir::{Builder, Function, Inst, Lane, Op, SHUFFLE_ANY, Shape, Value};
 
 /// Lanes of half the size, and how they are extended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,6 +121,15 @@ impl Function {
         }
     }
 
+    /// The unsigned and the signed bytes, if `dot` multiplies their even (0) or their odd (1) ones.
+    pub(crate) fn alternate_byte_products(&self, dot: &Inst) -> Option<([Value; 2], usize)> {
+        let words = Some(dot.shape.with_lane(Lane::I16)).filter(|_| dot.op == Op::Dot)?;
+        let ((a, odd), (b, other)) =
+            (self.alternate_lanes(dot.args[0], words)?, self.alternate_lanes(dot.args[1], words)?);
+        let factors = if b.signed { [a.source, b.source] } else { [b.source, a.source] };
+        (a.signed != b.signed && odd == other).then_some((factors, odd))
+    }
+
     /// The unsigned bytes of which each 64-bit lane of `sum` adds up the eight in its place.
     pub(crate) fn summed_bytes(&self, sum: &Inst) -> Option<Value> {
         let [words, doubles] = [Lane::I16, Lane::I32].map(|lane| sum.shape.with_lane(lane));
@@ -154,5 +163,18 @@ impl Function {
         let ([a, b, _], [c, d, _]) =
             (self.as_op(inst.args[0], first, shape)?.args, self.as_op(inst.args[1], second, shape)?.args);
         ([a, b] == [d, c] || inst.op == Op::Sub && [a, b] == [c, d]).then_some([a, b])
+    }
+}
+
+impl Builder {
+    /// In each 32-bit lane of `shape`, the sum of the four products of an unsigned and a signed byte in its place. It is
+    /// spelt as [`Function::alternate_byte_products`] finds it.
+    pub(crate) fn byte_products(&mut self, shape: Shape, unsigned: Value, signed: Value) -> Value {
+        let words = shape.with_lane(Lane::I16);
+        let raised = self.binary_imm(Op::Shl, words, signed, 8);
+        let even = [self.binary_imm(Op::And, words, unsigned, 0xff), self.binary_imm(Op::SShr, words, raised, 8)];
+        let odd = [self.binary_imm(Op::UShr, words, unsigned, 8), self.binary_imm(Op::SShr, words, signed, 8)];
+        let [even, odd] = [even, odd].map(|[a, b]| self.binary(Op::Dot, shape, a, b));
+        self.binary(Op::Add, shape, even, odd)
     }
 }

@@ -27,6 +27,7 @@ pub(super) fn evaluate(
         Op::Advance => a.bits() + operands[1].bits(),
         Op::CountDown => a.bits().wrapping_sub(1),
         Op::SumLanes => (0..count).map(|i| a.lane(lane, i)).sum(),
+        Op::PackedDistance => (0..4).map(|i| a.lane(Lane::I8, i).abs_diff(operands[1].lane(Lane::I8, i))).sum(),
         Op::PackedDot => pair(Op::Dot, lane, a.bits(), operands[1].bits(), choice) as u64,
         op if let Some(op) = op.unpacked() => (0..32).step_by(lane.bits() as usize).try_fold(0, |word, at| {
             let inputs = operands.each_ref().map(|operand| operand.bits() >> at & lane.ones());

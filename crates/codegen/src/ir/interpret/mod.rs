@@ -210,7 +210,7 @@ impl<'a> Interpreter<'a> {
             (Imm::Access, _) => {
                 let access = inst.access();
                 let mut address = first.wrapping_add(access.offset.into());
-                if matches!(access.region, Region::Heap | Region::InBounds) {
+                if access.region.is_indexed() {
                     address = first.saturating_add(access.offset.into());
                 } else {
                     address = Datum::scalar(operands[0].ty(), address).bits();

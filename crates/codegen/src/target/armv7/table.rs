@@ -36,6 +36,9 @@ words! {
     SADD16 0xe610_0f10  SSUB16 0xe610_0f70  SADD8 0xe610_0f90  SSUB8 0xe610_0ff0
     QADD16 0xe620_0f10  QSUB16 0xe620_0f70  QADD8 0xe620_0f90  QSUB8 0xe620_0ff0
     UQSUB16 0xe660_0f70  UQADD8 0xe660_0f90  UQSUB8 0xe660_0ff0  SMUAD 0xe700_f010  SMLAD 0xe700_0010
+    USAD8 0xe780_f010  USADA8 0xe780_0010
+    /// Takes the bytes of Rn where the last of the signed sums or differences above was not negative, else those of Rm.
+    SEL 0xe680_0fb0
 }
 
 // Loads, with an offset that is added. Clearing `LOADS` makes a store.

@@ -35,6 +35,7 @@ pub(super) const fn vector_unit(feature: u64) -> VectorUnit {
         relaxes_as_sse: false,
         has_narrowed_products: false,
         has_long_products: true,
+        byte_products: 0,
         field_counts: &[4, 3, 2],
         field_bytes: &[4, 2, 1],
         has_cheap_mask_bits: false,

@@ -45,6 +45,7 @@ pub(crate) static INFO: ArchInfo = ArchInfo {
         relaxes_as_sse: true,
         has_narrowed_products: true,
         has_long_products: false,
+        byte_products: features::Feature::Vnni.bit() | features::Feature::AvxVnni.bit(),
         field_counts: &[],
         field_bytes: &[],
         has_cheap_mask_bits: true,

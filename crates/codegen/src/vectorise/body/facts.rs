@@ -163,6 +163,7 @@ impl Body<'_> {
         match form.op {
             _ if form.shape.bytes() > 4 || form.shape.lane.is_float() => false,
             _ if matches!(kind, Kind::Affine(_)) => true,
+            Op::Load if self.is_look_up(value) && !self.fits(form.args[0], lane, false) => false,
             Op::Load => form.shape.bytes() <= lane.bytes(),
             Op::Add | Op::Sub | Op::Neg | Op::And | Op::Or | Op::Xor | Op::AndNot | Op::Not | Op::Select => true,
             Op::MaskAnd | Op::MaskOr | Op::MaskXor | Op::MaskNot | Op::MaskUExtend | Op::SExtend => true,
@@ -174,6 +175,12 @@ impl Body<'_> {
             Op::ICmp | Op::SMin | Op::SMax | Op::UMin | Op::UMax => self.signedness(form.operands(), lane).is_some(),
             _ => false,
         }
+    }
+
+    /// The unsigned and the signed factor, if `value` is a product of such bytes that only one sum needs.
+    pub fn byte_factors(&self, value: Value) -> Option<[Value; 2]> {
+        let [a, b] = self.short_factors(value).filter(|_| self.facts[value].uses == 1)?;
+        [[a, b], [b, a]].into_iter().find(|&[a, b]| self.fits(a, Lane::I8, false) && self.fits(b, Lane::I8, true))
     }
 
     /// The two factors, if `value` is a product of 16-bit numbers.

@@ -70,6 +70,7 @@ impl<'a> Body<'a> {
             body.add_input(func, param, kind)
         };
         let params: Vec<Value> = func.params(header).iter().map(add).collect();
+        params.iter().enumerate().for_each(|(position, &param)| body.find_stride(func, cfg, id, position, param));
 
         let mut flattener =
             Flattener { body, func, cfg, id, blocks, found: Iteration::default(), taken: SmallVec::new() };

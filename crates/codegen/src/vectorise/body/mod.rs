@@ -5,6 +5,7 @@
 mod facts;
 mod flatten;
 mod forms;
+mod irregular;
 mod recurrences;
 mod streams;
 mod twins;
@@ -16,7 +17,7 @@ pub use self::facts::{Fact, Kind};
 pub use self::flatten::{Count, Iteration, MAX_INSTRUCTIONS};
 pub use self::forms::Term;
 pub use self::recurrences::{Carried, Recurrence, identity};
-pub use self::streams::{OverlapTest, Place, Store, Stream, Window};
+pub use self::streams::{OverlapTest, Place, Store, Stream, Walk, Window};
 pub use self::twins::Twins;
 use crate::entity::Table;
 use crate::ir::{Builder, Effect, Function, Inst, Op, Region, Shape, Type, Value};
@@ -32,6 +33,8 @@ pub struct Body<'a> {
     constants: FxHashMap<Inst, Value>,
     /// The parameters, each with the original's value that it stands for.
     pub inputs: Vec<(Value, Value)>,
+    /// For the parameters that grow by a uniform value, that value.
+    strides: FxHashMap<Value, Value>,
     pub streams: Vec<Stream>,
     /// The last store to each place.
     pub stores: Vec<Store>,
@@ -60,6 +63,7 @@ impl<'a> Body<'a> {
             copies: FxHashMap::default(),
             constants: FxHashMap::default(),
             inputs: Vec::new(),
+            strides: FxHashMap::default(),
             streams: Vec::new(),
             stores: Vec::new(),
             stores_made: 0,
@@ -156,7 +160,7 @@ impl<'a> Body<'a> {
             let Fact { kind, form, .. } = &self.facts[value];
             if *kind != Kind::Uniform && !std::mem::replace(&mut seen[value.index()], true) {
                 found.push(value);
-                if *kind == Kind::Varying && form.op != Op::Load {
+                if *kind == Kind::Varying && (form.op != Op::Load || self.is_look_up(value)) {
                     pending.extend(form.operands());
                 }
             }

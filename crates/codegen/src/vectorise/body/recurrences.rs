@@ -10,6 +10,8 @@ const MAX_NESTING: u32 = 6;
 pub enum Recurrence {
     /// It grows by this in each iteration.
     Induction(i32),
+    /// It grows by this uniform value.
+    Strided(Value),
     /// Each iteration joins these terms to it, by an operation for which their order does not matter.
     Reduction(Op, Vec<Term>),
     /// It is what the iteration before has computed without it.
@@ -35,6 +37,8 @@ impl Body<'_> {
                 self.assumptions.push(error);
             }
             return Ok(Carried { param, next, recurrence: Recurrence::Induction(step as i32) });
+        } else if let Some(stride) = self.stride_of_param(param) {
+            return Ok(Carried { param, next, recurrence: Recurrence::Strided(stride) });
         }
         let mut depends = vec![false; self.facts.len()];
         for value in self.func().values().skip(param.index()) {

@@ -18,12 +18,14 @@ const MAX_STREAMS: usize = 20;
 const MAX_OVERLAP_TESTS: usize = 24;
 
 /// The bytes that an access touches in the first iteration.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub stream: usize,
     /// From the stream's base.
     pub position: i32,
     pub bytes: i32,
+    /// How many strides further on, in a stream of [`Walk::Rows`].
+    pub row: usize,
 }
 
 impl Place {
@@ -46,9 +48,22 @@ pub struct Store {
     predicate: Option<Value>,
 }
 
+/// How a stream's addresses change from one iteration to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Walk {
+    /// By a small constant, or not at all.
+    Steps,
+    /// By this uniform value. Each iteration's bytes are accessed by themselves.
+    Rows(Value),
+    /// The base stays, and a load's operand picks one of so many entries, which are `scale` bytes apart.
+    Table { entries: i32, scale: i32 },
+}
+
 /// The accesses that lie at known distances from each other.
 pub struct Stream {
     pub base: Linear,
+    pub walk: Walk,
+    /// What each iteration adds to the base, in a stream of [`Walk::Steps`]. Otherwise zero.
     pub step: i32,
     /// The least constant that an address adds to the base. The stream's *pointer* is that sum, which wraps.
     pub least_addend: i32,
@@ -56,6 +71,17 @@ pub struct Stream {
     pub extent: Range<i32>,
     /// Each with the number of stores that come before it.
     pub loads: Vec<(Place, u32)>,
+}
+
+impl Stream {
+    /// Whether its pointer does.
+    pub fn moves(&self) -> bool {
+        self.step != 0 || self.stride().is_some()
+    }
+
+    pub fn stride(&self) -> Option<Value> {
+        if let Walk::Rows(stride) = self.walk { Some(stride) } else { None }
+    }
 }
 
 /// The bytes of one iteration that are written together. In a loop they fill a step, and those that no store gives are
@@ -71,14 +97,18 @@ pub enum OverlapTest {
     Distance([usize; 2], Range<i64>),
     /// Their extents over the whole loop must be apart.
     Disjoint([usize; 2]),
+    /// The stream's stride must be at least as long as its extent.
+    Rows(usize),
 }
 
 impl Body<'_> {
     fn place_of(&mut self, access: &Inst) -> Result<Place, Obstacle> {
         let (address, offset) = (access.args[0], access.access().offset);
         let step = if self.is_loop { self.facts[address].kind.step() } else { Some(0) };
-        let step = step.filter(|step| step.abs() <= MAX_STEP && offset <= MAX_OFFSET);
-        let step = step.ok_or(Obstacle::IrregularStep)? as i32;
+        let (walk, step) = match step.filter(|step| step.abs() <= MAX_STEP) {
+            Some(step) => (Walk::Steps, step as i32),
+            None => (Walk::Rows(self.stride_of(address).ok_or(Obstacle::IrregularStep)?), 0),
+        };
         let mut base = Linear::assuming(self.func(), address, |index, bits| {
             let step = if self.is_loop { self.facts[index].kind.step() } else { Some(0) };
             let keeps_bits = |step: i64| step == 0 || step & -step > bits.into();
@@ -91,23 +121,47 @@ impl Body<'_> {
             self.assumptions.push(common);
         }
 
+        self.add_access(base, walk, step, offset, access.shape.bytes() as i32)
+    }
+
+    /// Finds or starts the stream of an access to `bytes` at `base` and `offset`.
+    pub(super) fn add_access(
+        &mut self,
+        base: Linear,
+        walk: Walk,
+        step: i32,
+        offset: u32,
+        bytes: i32,
+    ) -> Result<Place, Obstacle> {
+        if offset > MAX_OFFSET {
+            return Err(Obstacle::IrregularStep);
+        }
         let addend_in = |stream: &Stream| i64::from(base.constant.wrapping_sub(stream.base.constant));
         let is_near = |stream: &Stream| {
             let distance = addend_in(stream) + i64::from(offset) - i64::from(stream.extent.start);
-            stream.base.terms == base.terms && addend_in(stream).abs().max(distance.abs()) <= MAX_SPREAD
+            let is_alike = stream.walk == walk || stream.stride().is_some() && matches!(walk, Walk::Rows(_));
+            is_alike && stream.base.terms == base.terms && addend_in(stream).abs().max(distance.abs()) <= MAX_SPREAD
         };
         let known = self.streams.iter().position(is_near);
         let addend = known.map_or(0, |stream| addend_in(&self.streams[stream]) as i32);
         let (stream, position) = (known.unwrap_or(self.streams.len()), addend + offset as i32);
-        let place = Place { stream, position, bytes: access.shape.bytes() as i32 };
+        let place = Place { stream, position, bytes, row: 0 };
         if stream == MAX_STREAMS {
             return Err(Obstacle::TooManyPointers);
         } else if known.is_none() {
-            self.streams.push(Stream { base, step, least_addend: 0, extent: position..position, loads: Vec::new() });
+            self.streams.push(Stream {
+                base,
+                walk,
+                step,
+                least_addend: 0,
+                extent: position..position,
+                loads: Vec::new(),
+            });
         }
         let Stream { least_addend, extent, .. } = &mut self.streams[stream];
         *least_addend = addend.min(*least_addend);
-        *extent = extent.start.min(position)..extent.end.max(place.end());
+        let later_entries = if let Walk::Table { entries, scale } = walk { (entries - 1) * scale } else { 0 };
+        *extent = extent.start.min(position)..extent.end.max(place.end() + later_entries);
         Ok(place)
     }
 
@@ -120,7 +174,10 @@ impl Body<'_> {
     }
 
     pub(super) fn load(&mut self, load: Inst) -> Result<Value, Obstacle> {
-        let place = self.place_of(&load)?;
+        let (load, place) = match self.place_of(&load) {
+            Err(Obstacle::IrregularStep) if self.is_loop => self.as_look_up(load)?,
+            place => (load, place?),
+        };
         // Even so, a store to another stream may have come between.
         self.streams[place.stream].loads.push((place, self.stores_made));
         let Some(store) = self.store_at(place)? else {
@@ -143,7 +200,7 @@ impl Body<'_> {
     /// A store with a predicate becomes one without, of either its value or the old one.
     pub(super) fn store(&mut self, store: Inst, predicate: Option<Value>) -> Result<(), Obstacle> {
         let (place, mut value) = (self.place_of(&store)?, store.args[1]);
-        if self.is_loop && self.streams[place.stream].step == 0 {
+        if self.is_loop && !self.streams[place.stream].moves() {
             return Err(Obstacle::Dependence);
         }
         let earlier = self.store_at(place)?;
@@ -179,7 +236,7 @@ impl Body<'_> {
             let stream = &mut self.streams[place.stream];
             match windows.last_mut().filter(|window| window.place.stream == place.stream) {
                 Some(window) if place.end() <= window.place.end() => window.stores.end += 1,
-                Some(window) if !self.is_loop && place.position == window.place.end() => {
+                Some(window) if stream.step == 0 && place.position == window.place.end() => {
                     window.place.bytes += place.bytes;
                     window.stores.end += 1;
                 }
@@ -213,8 +270,13 @@ impl Body<'_> {
         let mut tests: Vec<OverlapTest> = Vec::new();
         for (index, window) in windows.iter().enumerate() {
             let (written, step) = (window.place, self.streams[window.place.stream].step);
-            if self.is_loop && written.bytes != step.abs() {
+            let has_rows = self.streams[written.stream].stride().is_some();
+            if step != 0 && written.bytes != step.abs() {
                 return Err(Obstacle::Dependence);
+            } else if has_rows
+                && !tests.iter().any(|test| matches!(test, OverlapTest::Rows(known) if *known == written.stream))
+            {
+                tests.push(OverlapTest::Rows(written.stream));
             }
             let first_store = self.stores[window.stores.clone()].iter().map(|store| store.order).min().unwrap_or(0);
             let last = at_once as i64 - 1;
@@ -225,7 +287,9 @@ impl Body<'_> {
             });
             for (other, later) in loads.chain(windows[..index].iter().map(|window| (window.place, -last..=last))) {
                 let pair = [other.stream, written.stream];
-                if self.streams[other.stream].step != step {
+                if has_rows && other.stream == written.stream {
+                    continue;
+                } else if has_rows || self.streams[other.stream].step != step {
                     if !tests.iter().any(|test| matches!(test, OverlapTest::Disjoint(known) if *known == pair)) {
                         tests.push(OverlapTest::Disjoint(pair));
                     }

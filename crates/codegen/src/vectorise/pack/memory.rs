@@ -13,7 +13,7 @@ use crate::vectorise::body::{Kind, Place, Store, Window};
 const MAX_GAP: i32 = 12;
 const VECTOR_BYTES: usize = Width::V128.bytes();
 
-fn int_lane(bytes: usize) -> Lane {
+pub(super) fn int_lane(bytes: usize) -> Lane {
     Lane::ALL[bytes.ilog2() as usize]
 }
 
@@ -26,38 +26,52 @@ struct Chunk {
 }
 
 impl Packer<'_, '_> {
-    fn address(&self, place: Place) -> (Value, Access) {
-        let (pointer, access) = self.scalars.address(self.body, place);
+    pub(super) fn address(&mut self, place: Place) -> (Value, Access) {
+        let (mut pointer, access) = self.scalars.address(self.body, place);
+        if let Some(stride) = self.body.streams[place.stream].stride() {
+            let (stride, rows) = (self.scalar(stride), self.rows.entry(place.stream).or_insert(vec![pointer]));
+            while rows.len() <= place.row {
+                rows.push(self.out.binary(Op::Add, Shape::I32, rows[rows.len() - 1], stride));
+            }
+            pointer = rows[place.row];
+        }
         (pointer, Access { region: self.costs.region, ..access })
     }
 
     /// `place` in one of the iterations, as seen from the pointer of the round.
-    fn in_iteration(&self, place: Place, iteration: usize) -> Place {
+    pub(super) fn in_iteration(&self, place: Place, iteration: usize) -> Place {
+        if self.body.streams[place.stream].stride().is_some() {
+            return Place { row: iteration, ..place };
+        }
         let step = self.body.streams[place.stream].step;
         let steps = if step < 0 { self.layout.iterations - 1 - iteration } else { iteration };
         Place { position: place.position + steps as i32 * step.abs(), ..place }
     }
 
-    pub(super) fn load(&mut self, items: &[Value], lane: Lane) -> Value {
+    pub(super) fn load(&mut self, items: &[Value], lane: Lane) -> Packed {
         let form = self.body.fact(items[0]).form;
         let in_iteration = |iteration| items.iter().map(move |&item| (item, iteration));
         let places = (0..self.layout.iterations).flat_map(in_iteration);
         let places: Vec<Place> = places.map(|(item, at)| self.in_iteration(self.body.fact(item).place, at)).collect();
-        let bytes = if self.twins.is_some() { self.read_with_others(&places) } else { self.read(&places) };
+        let bytes = match self.twins {
+            Some(_) => self.read_with_others(&places),
+            None if self.body.is_look_up(items[0]) => self.look_up(items)?,
+            None => self.read(&places),
+        };
         let size = form.shape.bytes();
         let is_in_order = bytes.iter().enumerate().all(|(at, &byte)| matches!(byte, Byte::Of(_, index) if index == at));
         if form.imm == 0 && !is_in_order && places.len() * lane.bytes() <= VECTOR_BYTES {
             // The shuffle that is needed anyway can extend them.
             let padded =
                 |element: &[Byte]| element.iter().copied().chain([Byte::Zero; 8]).take(lane.bytes()).collect::<Bytes>();
-            return assemble(self.out, &bytes.chunks(size).flat_map(padded).collect::<Bytes>());
+            return Ok(assemble(self.out, &bytes.chunks(size).flat_map(padded).collect::<Bytes>()));
         }
         let elements = assemble(self.out, &bytes);
         if size == lane.bytes() {
-            return elements;
+            return Ok(elements);
         }
         let op = if form.imm == 0 { Op::UExtend } else { Op::SExtend };
-        self.out.convert(op, shape_for(lane, places.len()), shape_for(form.shape.lane, places.len()), elements)
+        Ok(self.out.convert(op, shape_for(lane, places.len()), shape_for(form.shape.lane, places.len()), elements))
     }
 
     /// As [`Self::read`], but loads all that straight code needs of their streams.
@@ -76,18 +90,18 @@ impl Packer<'_, '_> {
     }
 
     /// Loads the bytes at `places`, and says where they are.
-    fn read(&mut self, places: &[Place]) -> Bytes {
+    pub(super) fn read(&mut self, places: &[Place]) -> Bytes {
         let mut chunks = self.cover(places);
         // Chunks that are less than a vector share one.
         let mut open = 0..0;
         for index in 0..chunks.len() {
-            let place @ Place { stream, position, bytes } = chunks[index].place;
+            let place @ Place { stream, bytes, .. } = chunks[index].place;
             let (size, (pointer, access)) = (bytes as usize, self.address(place));
             let last = self.body.streams[stream].step.abs() * (self.layout.iterations as i32 - 1);
             self.slack[stream] = self.slack[stream].max(place.end() - last - self.body.streams[stream].extent.end);
             if size >= VECTOR_BYTES {
                 let load = || self.out.load(shape_for(Lane::I8, size), pointer, access);
-                chunks[index].vector = *self.chunks.entry((stream, position, size)).or_insert_with(load);
+                chunks[index].vector = *self.chunks.entry(place).or_insert_with(load);
                 continue;
             }
             let shape = shape_for(int_lane(size), 1);
@@ -104,7 +118,9 @@ impl Packer<'_, '_> {
             chunks[open.clone()].iter_mut().for_each(|chunk| chunk.vector = vector);
         }
         let holds = |outer: Place, inner: Place| {
-            outer.stream == inner.stream && outer.position <= inner.position && inner.end() <= outer.end()
+            (outer.stream, outer.row) == (inner.stream, inner.row)
+                && outer.position <= inner.position
+                && inner.end() <= outer.end()
         };
         let bytes_of = |&place: &Place| {
             let chunk = chunks.iter().find(|chunk| holds(chunk.place, place)).expect("the chunks cover all");
@@ -120,14 +136,16 @@ impl Packer<'_, '_> {
         let most =
             if self.twins.is_some() { VECTOR_BYTES.max(items * int_lane.bytes()) } else { self.costs.max_bytes } as i32;
         let mut sorted = places.to_vec();
-        sorted.sort_unstable_by_key(|place| (place.stream, place.position));
+        sorted.sort_unstable_by_key(|place| (place.stream, place.row, place.position));
         let mut spans = SmallVec::<[Place; 4]>::new();
         for place in sorted {
             let stream = &self.body.streams[place.stream];
             let step = stream.step.abs();
             let joins = |span: &&mut Place| {
                 let fits = place.end() - span.position <= most;
-                span.stream == place.stream && fits && place.position - span.end() <= MAX_GAP.max(step)
+                (span.stream, span.row) == (place.stream, place.row)
+                    && fits
+                    && place.position - span.end() <= MAX_GAP.max(step)
             };
             if let Some(span) = spans.last_mut().filter(joins) {
                 span.bytes = span.bytes.max(place.end() - span.position);
@@ -207,22 +225,29 @@ impl Packer<'_, '_> {
     /// Prepares to write a window in all the iterations, given what [`Self::prepare_stores`] has for each of its stores.
     pub fn store_window(&mut self, window: &Window, written: &[Bytes]) {
         let (span, iterations) = (window.place.bytes as usize, self.layout.iterations);
+        let has_rows = self.body.streams[window.place.stream].stride().is_some();
         let mut bytes: Vec<Option<Byte>> = vec![None; span * iterations];
         for (store, written) in self.body.stores[window.stores.clone()].iter().zip(written) {
             for (iteration, element) in written.chunks(store.place.bytes as usize).enumerate() {
-                let start = self.in_iteration(store.place, iteration).position - window.place.position;
-                bytes[start as usize..].iter_mut().zip(element).for_each(|(byte, &source)| *byte = Some(source));
+                let Place { position, row, .. } = self.in_iteration(store.place, iteration);
+                bytes[row * span + (position - window.place.position) as usize..]
+                    .iter_mut()
+                    .zip(element)
+                    .for_each(|(byte, &source)| *byte = Some(source));
             }
         }
-        let mut start = 0;
-        while start < bytes.len() {
-            let size = 1 << (bytes.len() - start).min(self.costs.max_bytes).ilog2();
-            let place = Place { position: window.place.position + start as i32, bytes: size as i32, ..window.place };
-            let piece = &bytes[start..][..size];
-            let old = if piece.contains(&None) { self.read(&[place]) } else { Bytes::new() };
-            let piece: Bytes = piece.iter().enumerate().map(|(at, byte)| byte.unwrap_or_else(|| old[at])).collect();
-            self.store_bytes(place, &piece);
-            start += size;
+        for (row, bytes) in bytes.chunks(if has_rows { span } else { bytes.len() }).enumerate() {
+            let mut start = 0;
+            while start < bytes.len() {
+                let size = 1 << (bytes.len() - start).min(self.costs.max_bytes).ilog2();
+                let place =
+                    Place { position: window.place.position + start as i32, bytes: size as i32, row, ..window.place };
+                let piece = &bytes[start..][..size];
+                let old = if piece.contains(&None) { self.read(&[place]) } else { Bytes::new() };
+                let piece: Bytes = piece.iter().enumerate().map(|(at, byte)| byte.unwrap_or_else(|| old[at])).collect();
+                self.store_bytes(place, &piece);
+                start += size;
+            }
         }
     }
 

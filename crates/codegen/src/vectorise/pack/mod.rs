@@ -5,9 +5,10 @@
 //! once, and shuffles bring them from there to where they are needed.
 
 mod memory;
-mod moves;
+pub mod moves;
 mod operations;
 mod sums;
+mod tables;
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -15,7 +16,7 @@ use smallvec::{SmallVec, smallvec};
 pub use self::moves::shape_for;
 use self::moves::{Byte, Bytes};
 pub use self::sums::join;
-use super::body::{Body, Kind, Twins};
+use super::body::{Body, Kind, Place, Twins};
 use super::cost::Costs;
 use super::scalars::Scalars;
 use crate::ir::{Access, Block, Builder, Inst, IntCond, Lane, Op, Shape, Type, Value};
@@ -75,7 +76,9 @@ pub struct Packer<'a, 'b> {
     pub slack: Vec<i32>,
     spots: FxHashMap<Value, Spot>,
     hoisted: FxHashMap<(Items, Lane), Value>,
-    chunks: FxHashMap<(usize, i32, usize), Value>,
+    chunks: FxHashMap<Place, Value>,
+    /// For each stream of rows, the pointers of the first few.
+    rows: FxHashMap<usize, Vec<Value>>,
     /// In straight code, the bytes of all the loads from a stream.
     streams: FxHashMap<usize, Bytes>,
     /// The stores that wait for all the loads: each one's shape, pointer, value and access.
@@ -99,6 +102,7 @@ impl<'a, 'b> Packer<'a, 'b> {
             spots: FxHashMap::default(),
             hoisted: FxHashMap::default(),
             chunks: FxHashMap::default(),
+            rows: FxHashMap::default(),
             streams: FxHashMap::default(),
             stores: Vec::new(),
             depth: 0,
@@ -323,7 +327,12 @@ impl<'a, 'b> Packer<'a, 'b> {
         };
         let are_sums = self.body.is_sum(a) && self.body.is_sum(b);
         let can_share = first.kind == Kind::Varying && second.kind == Kind::Varying && first.form.op != Op::Param;
-        a == b || can_share && first.sized_as == second.sized_as && (are_sums || key(&first.form) == key(&second.form))
+        let read_alike = first.place == second.place || !self.body.is_look_up(a) && !self.body.is_look_up(b);
+        a == b
+            || can_share
+                && read_alike
+                && first.sized_as == second.sized_as
+                && (are_sums || key(&first.form) == key(&second.form))
     }
 
     /// Puts scalars into vectors of 128 bits, for all the iterations.

@@ -45,6 +45,35 @@ pub fn resized(out: &mut Builder, mut vector: Value, bytes: usize) -> Value {
     vector
 }
 
+/// A conversion from lanes of `from`, by one of the operations that have one width on both sides.
+pub fn converted(out: &mut Builder, op: Op, to: Shape, from: Lane, vector: Value) -> Value {
+    let wider = shape_for(Lane::I8, to.bytes().max(size(out, vector)));
+    let vector = resized(out, vector, wider.bytes());
+    let converted = out.convert(op, wider.with_lane(to.lane), wider.with_lane(from), vector);
+    resized(out, converted, to.bytes())
+}
+
+/// Where the bytes of so many elements are, once `load` has given each and they have been put into vectors.
+pub fn load_each(
+    out: &mut Builder,
+    lane: Lane,
+    count: usize,
+    mut load: impl FnMut(&mut Builder, Shape, usize) -> Value,
+) -> Bytes {
+    // On 32-bit targets, only a float has 64 bits in one register.
+    let is_split = lane.bytes() > Shape::of(out.pointer_type()).bytes();
+    let (shape, mut bytes) = (shape_for(if is_split { Lane::F64 } else { lane.as_int() }, 1), Bytes::new());
+    for first in (0..count).step_by(shape.lanes()) {
+        let (mut vector, used) = (out.constant(shape, 0), shape.lanes().min(count - first));
+        for index in 0..used {
+            let element = load(out, Shape::scalar(shape.lane), first + index);
+            vector = out.insert(shape, vector, element, index as u8);
+        }
+        bytes.extend((0..used * lane.bytes()).map(|index| Byte::Of(vector, index)));
+    }
+    bytes
+}
+
 pub fn extract(out: &mut Builder, mut vector: Value, lane: Lane, mut index: usize) -> Value {
     while size(out, vector) > Width::V128.bytes() {
         let in_half = size(out, vector) / 2 / lane.bytes();

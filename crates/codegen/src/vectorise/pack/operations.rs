@@ -1,6 +1,6 @@
 //! The vector form of each scalar operation.
 
-use super::moves::{Byte, Bytes, assemble, resized, shape_for};
+use super::moves::{Byte, Bytes, assemble, converted, shape_for};
 use super::{HOLE, Items, Packed, Packer, Spot};
 use crate::ir::{Effect, Imm, Inst, IntCond, Lane, Op, Shape, Value};
 use crate::remark::Obstacle;
@@ -32,8 +32,19 @@ impl Packer<'_, '_> {
         }
         let (int, [a, b, c]) = (shape.as_int(), self.operands(items));
         Ok(match op {
+            Op::Param if let Some(stride) = self.body.stride_of_param(items[0]) => {
+                let travel = self.hoist(|packer| {
+                    let (stride, numbers) =
+                        (packer.scalar(stride), packer.constant(lane, 1, |_, iteration| iteration as u64));
+                    let strides = packer.out.unary(Op::Splat, shape, stride);
+                    packer.out.binary(Op::Mul, shape, strides, numbers)
+                });
+                let first = self.scalar(items[0]);
+                let first = self.out.unary(Op::Splat, shape, first);
+                self.out.binary(Op::Add, shape, first, travel)
+            }
             Op::Param => self.shift_in_previous(items[0], lane)?,
-            Op::Load => self.load(items, lane),
+            Op::Load => self.load(items, lane)?,
             Op::Add | Op::Sub | Op::Neg if items.len() > 1 => self.sums(items, lane)?,
             Op::Mul if lane == Lane::I32 && self.costs.prefers_dot && self.are_short_products(items) => {
                 let is_natural = |items: &Items| items.iter().all(|&item| self.body.fits(item, Lane::I16, false));
@@ -219,13 +230,7 @@ impl Packer<'_, '_> {
                 let low_bytes = |at| (0..to.lane.bytes()).map(move |byte| Byte::Of(vector, at * lane.bytes() + byte));
                 assemble(self.out, &(0..lanes).flat_map(low_bytes).collect::<Bytes>())
             }
-            // The other conversions have one width on both sides.
-            op => {
-                let wider = if to.bytes() > from.bytes() { to } else { from };
-                let vector = resized(self.out, vector, wider.bytes());
-                let converted = self.out.convert(op, wider.with_lane(to.lane), wider.with_lane(lane), vector);
-                resized(self.out, converted, to.bytes())
-            }
+            op => converted(self.out, op, to, lane, vector),
         })
     }
 }

@@ -6,7 +6,7 @@ use super::moves::{self, Byte, Bytes, assemble, shape_for};
 use super::{HOLE, Items, Packed, Packer};
 use crate::ir::{Builder, IntCond, Lane, Op, Shape, Value, Width};
 use crate::remark::Obstacle;
-use crate::vectorise::body::{Place, Term, identity};
+use crate::vectorise::body::{Kind, Place, Term, identity};
 
 /// Matching terms takes time in proportion to the square of their number.
 const MAX_TERMS: usize = 32;
@@ -141,6 +141,14 @@ impl Packer<'_, '_> {
             let [a, b, _] = self.operands(items);
             let (a, b) = (padded(self, &a)?, padded(self, &b)?);
             return Ok(self.out.binary(Op::Dot, shape, a, b));
+        } else if lane == Lane::I8
+            && self.body.fact(items[0]).form.op == Op::Mul
+            && self.body.fact(items[0]).kind == Kind::Varying
+        {
+            let factors = items.iter().map(|&item| self.body.byte_factors(item).map(<(_, _)>::from));
+            let (unsigned, signed): (Items, Items) = factors.collect::<Option<_>>().ok_or(Obstacle::Operation)?;
+            let (unsigned, signed) = (padded(self, &unsigned)?, padded(self, &signed)?);
+            return Ok(self.out.byte_products(shape, unsigned, signed));
         }
         let mut vector = padded(self, items)?;
         while lane != shape.lane {

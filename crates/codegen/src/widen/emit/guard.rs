@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Access, Builder, Count, Inst, IntCond, Op, Region, Shape, Type, Value};
+use crate::ir::{Builder, Count, IntCond, Op, Shape, Type, Value};
 use crate::widen::analysis::countdown::Countdown;
 use crate::widen::legality::Assumption;
 use crate::widen::legality::dependence::OverlapTest;
@@ -65,7 +65,7 @@ impl<'a> GuardEmitter<'a> {
     pub fn admits(mut self, rounds: Value) -> (Value, Vec<Value>) {
         let pointers = &self.plan.wide.draft.pointers;
         // A loop with no access may be in a module with no memory.
-        let heap_size = if pointers.is_empty() { Value::NONE } else { self.heap_size() };
+        let heap_size = if pointers.is_empty() { Value::NONE } else { self.builder.heap_size() };
         let later_rounds = self.long_imm(Op::Add, rounds, -1);
         self.require_assumptions();
         let mut extents = Vec::new();
@@ -150,13 +150,6 @@ impl<'a> GuardEmitter<'a> {
         }
     }
 
-    fn heap_size(&mut self) -> Value {
-        let context = self.builder.append(Inst::new(Op::Context, Shape::I32, &[], 0));
-        let heap = *self.builder.func().context_layout().heap().expect("the loop accesses the heap");
-        let size = self.builder.load(Shape::I64, context, Access::new(Region::Constant, heap.size_address));
-        self.builder.load(Shape::I64, size, Access::new(Region::State, 0))
-    }
-
     fn require_at_most(&mut self, value: Value, limit: Value) {
         let margin = self.long(Op::Sub, limit, value);
         self.margins.push(margin);
@@ -204,8 +197,11 @@ impl<'a> GuardEmitter<'a> {
         let first = self.long_imm(Op::Add, base, Pointer::bias(pointer.step, unroll));
         let travel = self.long_imm(Op::Mul, later_rounds, pointer.step * i32::from(unroll));
         let last = self.long(Op::Add, first, travel);
-        let (lowest, highest) = if descends { (last, first) } else { (first, last) };
-        let end = self.long_imm(Op::Add, highest, pointer.end);
+        let lowest = if descends { last } else { first };
+        // In this order, a constant count of rounds folds.
+        let ascent = if descends { self.builder.i64(0) } else { travel };
+        let reach = self.long_imm(Op::Add, ascent, pointer.end);
+        let end = self.long(Op::Add, first, reach);
         self.require_at_most(end, heap_size);
         self.margins.extend(descends.then_some(lowest));
         let start = self.long_imm(Op::Add, lowest, pointer.start);

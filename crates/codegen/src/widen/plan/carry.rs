@@ -6,7 +6,7 @@ use super::draft::{Node, widened};
 use super::drafter::Drafter;
 use super::pack::Packer;
 use super::round::{Item, Items, Round};
-use super::strategy::{Order, Strategy};
+use super::strategy::{Order, Strategy, groups};
 use crate::ir::{Induction, Op, Shape, Type, Value};
 use crate::widen::analysis::dataflow::Term;
 use crate::widen::analysis::exits::Search;
@@ -62,7 +62,7 @@ pub fn early_exits(packer: &mut Packer, search: &Search, strategy: Strategy) -> 
     Some(conditions.into_iter().map(|condition| EarlyExit { after_steps, condition, stays_if }).collect())
 }
 
-/// Packs what the serial recurrences take in, across the iterations, although they stay narrow themselves.
+/// Packs what the serial recurrences take in, although they stay narrow themselves.
 pub fn pack_serial_inputs(packer: &mut Packer, strategy: Strategy) {
     let round @ Round { func, body, .. } = packer.round;
     let (flow, recurrences) = (&body.flow, &body.recurrences);
@@ -75,12 +75,23 @@ pub fn pack_serial_inputs(packer: &mut Packer, strategy: Strategy) {
             links.push(value);
         }
     }
-    for &input in links.iter().rev().flat_map(|&link| func.inst(link).operands()) {
+    let is_input = |&input: &Value| {
         let is_work =
             flow.computes(input) && flow.varies(input) && !matches!(func.inst(input).op, Op::Load | Op::Splat);
-        if is_work && !recurrences.is_serial(input) && func.ty(input) == Type::V128 {
+        is_work && !recurrences.is_serial(input) && func.ty(input) == Type::V128
+    };
+    let inputs = links.iter().rev().flat_map(|&link| func.inst(link).operands()).copied().filter(is_input);
+    match strategy.order {
+        Order::Iterations { .. } => inputs.for_each(|input| {
             packer.pack(&strategy.iterations().map(|iteration| round.item(input, iteration)).collect::<Items>());
+        }),
+        // One sum takes in its terms in the order of the source, which is mostly that of their addresses.
+        Order::Addresses if recurrences.serial_params(flow).count() == 1 => {
+            let of_iteration = |iteration| inputs.clone().map(move |input| round.item(input, iteration));
+            let items: Vec<Item> = strategy.iterations().flat_map(of_iteration).collect();
+            groups(&items, strategy.parts).for_each(|group| _ = packer.pack(group));
         }
+        _ => {}
     }
 }
 
@@ -96,7 +107,7 @@ pub fn param(packer: &mut Packer, position: usize, strategy: Strategy, earlier: 
             Carried { param: own, next, holds: Holds::Induction { of: position, step } }
         }
         Recurrence::FirstOrder | Recurrence::Serial => copy(packer.single(last_value)),
-        _ if strategy.order == Order::Accumulators => copy(packer.single(last_value)),
+        _ if matches!(strategy.order, Order::Accumulators { .. }) => copy(packer.single(last_value)),
         Recurrence::Reduction { op, shape, ref terms } => {
             let (shape, terms) = (widened(shape.lane, strategy.parts), pack_terms(packer, terms, strategy)?);
             let param = packer.drafter.param(shape.ty());

@@ -103,13 +103,19 @@ impl Costs {
     /// The price of one of the function's own instructions.
     pub fn of_value(&self, func: &Function, value: Value) -> u32 {
         let inst = func.inst(value);
-        self.of(inst.op, inst.shape, || func.bytes(inst))
+        let is_part_of_load = inst.op == Op::Splat && func.inst(inst.args[0]).op == Op::Load;
+        if is_part_of_load { 0 } else { self.of(inst.op, inst.shape, || func.bytes(inst)) }
     }
 }
 
 fn latency(inst: &Inst) -> u32 {
-    let multiplies = matches!(inst.op, Op::Mul | Op::SMulHigh | Op::UMulHigh | Op::Dot | Op::Q15Mul);
-    CYCLE * if multiplies || inst.shape.lane.is_float() { 3 } else { 1 }
+    CYCLE
+        * match inst.op {
+            Op::FAdd | Op::FSub => 2,
+            Op::Mul | Op::SMulHigh | Op::UMulHigh | Op::Dot | Op::Q15Mul => 3,
+            _ if inst.shape.lane.is_float() => 3,
+            _ => 1,
+        }
 }
 
 /// How long each iteration waits for the one before it. No widening takes an iteration below this.

@@ -93,7 +93,10 @@ impl<'a> Drafter<'a> {
         self.numbered.insert(recipe, node);
         if varies {
             self.draft.steps.push(node);
-            self.draft.cost += self.costs.of(op, shape, || self.mask(shape, imm));
+            let is_load =
+                |node: Node| matches!(self.draft.nodes[node].recipe, Recipe::Operation(Operation { op: Op::Load, .. }));
+            let is_part_of_load = op == Op::Splat && is_load(operands[0]);
+            self.draft.cost += if is_part_of_load { 0 } else { self.costs.of(op, shape, || self.mask(shape, imm)) };
             if !matches!(op, Op::Concat | Op::LowHalf | Op::HighHalf | Op::Store | Op::Splat) {
                 self.draft.widest = self.draft.widest.max(shape.bytes());
             }

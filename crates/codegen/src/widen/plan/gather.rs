@@ -20,6 +20,13 @@ pub enum Gather {
         op: Op,
         lane: Lane,
     },
+    /// `op` extends all the lanes of a narrower pack.
+    ExtendedPack {
+        sources: Items,
+        from: Lane,
+        op: Op,
+        to: Lane,
+    },
     Shuffles(Shuffles),
     /// The shuffles put each narrow lane into a wider `lane`. A signed one is `shift` bits too high there, and an
     /// arithmetic shift brings it down.
@@ -37,6 +44,12 @@ pub enum Source {
         stream: usize,
         offsets: SmallVec<[i32; 4]>,
     },
+    /// The few bytes at an offset from a stream's pointer, in each lane of `shape`.
+    Repeated {
+        stream: usize,
+        offset: i32,
+        shape: Shape,
+    },
     Vectors(Items),
 }
 
@@ -53,7 +66,9 @@ pub fn find(round: Round, items: &[Item]) -> Option<Gather> {
     }
     let extensions: Option<SmallVec<[Extension; 4]>> = items.iter().map(|item| extension(round, item.value)).collect();
     if let Some(extensions) = extensions.filter(|all| all.iter().all(|other| other.kind == all[0].kind)) {
-        return extended_load(round, items, &extensions).or_else(|| extend_by_shuffles(round, items, &extensions));
+        return extended_load(round, items, &extensions)
+            .or_else(|| extended_pack(round, items, &extensions))
+            .or_else(|| extend_by_shuffles(round, items, &extensions));
     }
     let bytes_of =
         |item: &Item| round.body.bytes.of(item.value).filter(|bytes| is_in_vectors(round.func, bytes)).copied();
@@ -83,6 +98,17 @@ struct ExtensionKind {
     is_signed: bool,
     from: Lane,
     to: Lane,
+}
+
+impl ExtensionKind {
+    fn op(self) -> Op {
+        if self.is_signed { Op::SExtend } else { Op::UExtend }
+    }
+
+    /// How many bytes make one vector.
+    fn source_bytes(self) -> usize {
+        widened(self.to, 1).lanes() * self.from.bytes()
+    }
 }
 
 /// The lanes of `source` from `first_byte` on, extended.
@@ -120,11 +146,10 @@ fn extension(round: Round, value: Value) -> Option<Extension> {
 
 /// If all the bytes that the items extend follow each other in memory.
 fn extended_load(round: Round, items: &[Item], extensions: &[Extension]) -> Option<Gather> {
-    let ExtensionKind { is_signed, from, to } = extensions[0].kind;
-    let bytes_per_item = widened(to, 1).lanes() * from.bytes();
+    let kind @ ExtensionKind { from, to, .. } = extensions[0].kind;
     let (mut start, mut length) = (None, 0);
     for (item, extension) in items.iter().zip(extensions) {
-        for &byte in &round.body.bytes.of(extension.source)?[extension.first_byte..][..bytes_per_item] {
+        for &byte in &round.body.bytes.of(extension.source)?[extension.first_byte..][..kind.source_bytes()] {
             let Byte::Memory { stream, position } = byte else { return None };
             let stream = usize::from(stream);
             let implied_start = (stream, round.offset(stream, position, item.iteration) - length as i32);
@@ -135,13 +160,23 @@ fn extended_load(round: Round, items: &[Item], extensions: &[Extension]) -> Opti
         }
     }
     let ((stream, offset), loaded) = (start?, widened(from, usize::div_ceil(length, PART_BYTES)));
-    Some(Gather::ExtendedLoad {
-        stream,
-        offset,
-        bytes: length,
-        loaded,
-        op: if is_signed { Op::SExtend } else { Op::UExtend },
-        lane: to,
+    Some(Gather::ExtendedLoad { stream, offset, bytes: length, loaded, op: kind.op(), lane: to })
+}
+
+/// If the items extend whole vectors, each from its first lane to its last.
+fn extended_pack(round: Round, items: &[Item], extensions: &[Extension]) -> Option<Gather> {
+    let kind @ ExtensionKind { from, to, .. } = extensions[0].kind;
+    let items_per_source = PART_BYTES / kind.source_bytes();
+    let source = |part: usize| round.item(extensions[part].source, items[part].iteration);
+    let is_in_place = |part: usize| {
+        let within = part % items_per_source;
+        source(part) == source(part - within) && extensions[part].first_byte == within * kind.source_bytes()
+    };
+    (items.len() >= items_per_source && (0..items.len()).all(is_in_place)).then(|| Gather::ExtendedPack {
+        sources: (0..items.len()).step_by(items_per_source).map(source).collect(),
+        from,
+        op: kind.op(),
+        to,
     })
 }
 
@@ -267,8 +302,33 @@ fn step_mask(parts: &[Part], wanted: &[Bytes], newest: usize) -> Mask {
     mask
 }
 
+/// If all the `wanted` bytes lie within eight in memory. A load of more would wait for any recent store to its other bytes.
+fn from_one_word(round: Round, items: &[Item], wanted: &[Bytes]) -> Option<Shuffles> {
+    let all = || items.iter().zip(wanted).flat_map(|(item, bytes)| bytes.iter().map(|&byte| (item.iteration, byte)));
+    let place = |(iteration, byte): (u8, Byte)| match byte {
+        Byte::Memory { stream, position } => {
+            Some((usize::from(stream), round.offset(stream.into(), position, iteration)))
+        }
+        _ => None,
+    };
+    let ((stream, offset), (last_stream, last)) = (all().filter_map(place).min()?, all().filter_map(place).max()?);
+    let lane =
+        [Lane::I8, Lane::I16, Lane::I32, Lane::I64].into_iter().find(|lane| last - offset < lane.bytes() as i32)?;
+    let entry = |(index, wanted): (usize, (u8, Byte))| match wanted.1 {
+        Byte::Zero => Some(SHUFFLE_ZERO),
+        Byte::Any => Some(SHUFFLE_ANY),
+        _ => Some((index / PART_BYTES * PART_BYTES) as u8 + (place(wanted)?.1 - offset) as u8),
+    };
+    let mask = (stream == last_stream).then(|| all().enumerate().map(entry).collect::<Option<Mask>>())??;
+    let first = Source::Repeated { stream, offset, shape: widened(lane, items.len()) };
+    Some(Shuffles { first, steps: vec![(None, mask)] })
+}
+
 /// The shuffles that give a pack whose parts have the `wanted` bytes. None of them moves a byte between parts.
 fn shuffles(round: Round, items: &[Item], wanted: &[Bytes]) -> Option<Shuffles> {
+    if let Some(shuffles) = from_one_word(round, items, wanted) {
+        return Some(shuffles);
+    }
     let parts: SmallVec<[Part; 4]> =
         items.iter().zip(wanted).map(|(item, wanted)| Part::cover(round, item.iteration, wanted)).collect();
     let source_count = parts[0].windows.len();

@@ -136,8 +136,8 @@ fn draft(func: &Function, analysis: &LoopAnalysis, costs: &Costs, mut strategy: 
     let body = &analysis.body;
     let round = Round { func, body, unroll: strategy.unroll };
     let mut accumulators = Vec::new();
-    if strategy.order == Order::Accumulators {
-        accumulators = accumulator_groups(&analysis.accumulators, strategy.parts)?;
+    if let Order::Accumulators { fills } = strategy.order {
+        accumulators = accumulator_groups(&analysis.accumulators, strategy.parts, fills)?;
         // Only they are wide.
         strategy.parts = 1;
     }
@@ -155,9 +155,7 @@ fn draft(func: &Function, analysis: &LoopAnalysis, costs: &Costs, mut strategy: 
         let next_values: Items = group.iter().map(|&position| round.item(body.flow.params[position].next, 0)).collect();
         carried.push(Carried { param, next: packer.pack(&next_values), holds: Holds::Copies(group.to_vec()) });
     }
-    if let Order::Iterations { .. } = strategy.order {
-        carry::pack_serial_inputs(&mut packer, strategy);
-    }
+    carry::pack_serial_inputs(&mut packer, strategy);
     let mut pending_stores = Vec::new();
     for stream in (0..body.streams.list.len()).filter(|&stream| body.streams.list[stream].has_stores) {
         pending_stores.extend(stores::prepare(&mut packer, stream, strategy));
@@ -180,11 +178,21 @@ fn draft(func: &Function, analysis: &LoopAnalysis, costs: &Costs, mut strategy: 
     Some(WideLoop { unroll: strategy.unroll, draft: drafter.finish(), carried, early_exits })
 }
 
-/// The accumulators that share a pack, by fours and twos. `None` if there are none.
-fn accumulator_groups(rows: &[Vec<usize>], parts: usize) -> Option<Vec<&[usize]>> {
-    let chunks = rows.iter().flat_map(|row| row.chunks(parts)).filter(|chunk| chunk.len() > 1);
-    let groups: Vec<&[usize]> = chunks.map(|chunk| &chunk[..1 << chunk.len().ilog2()]).collect();
-    (!groups.is_empty()).then_some(groups)
+/// The accumulators that share a pack, by fours and twos. `None` if there are none, or none to fill.
+fn accumulator_groups(rows: &[Vec<usize>], parts: usize, fills: bool) -> Option<Vec<Vec<usize>>> {
+    let (mut groups, mut has_filled) = (Vec::<Vec<usize>>::new(), false);
+    for chunk in rows.iter().flat_map(|row| row.chunks(parts)).filter(|chunk| chunk.len() > 1) {
+        match (chunk, groups.iter_mut().find(|group| group.len() < parts)) {
+            (&[a, b, c], _) if fills => groups.push(vec![a, b, c, c]),
+            (&[_, _], Some(open)) if fills => open.extend(chunk),
+            _ => {
+                groups.push(chunk[..1 << chunk.len().ilog2()].to_vec());
+                continue;
+            }
+        }
+        has_filled = true;
+    }
+    (!groups.is_empty() && fills == has_filled).then_some(groups)
 }
 
 /// A parameter of the wide loop that holds the narrow loop's at these positions.

@@ -11,7 +11,7 @@ use super::draft::{Node, PART_BYTES, widened};
 use super::drafter::{Drafter, Mask};
 use super::gather::{self, Gather, Shuffles, Source};
 use super::round::{Item, Items, Round};
-use crate::ir::{Effect, Imm, Inst, IntCond, Lane, Op, Role, Type, Value};
+use crate::ir::{Effect, Imm, Inst, IntCond, Lane, Op, Role, Shape, Type, Value};
 use crate::widen::analysis::recurrences::Recurrence;
 
 /// How many packs may be tried for each instruction and iteration.
@@ -147,31 +147,37 @@ impl<'a> Packer<'a> {
             let element = self.single(round.operand(items[0], 0));
             return Some(self.drafter.op(Op::Splat, widened(first.shape.lane, items.len()), &[element]));
         }
-        if is_repeated && let Some(pack) = self.repeated_lane(items[0], items.len()) {
+        if is_repeated && let Some(pack) = self.splats_of_lane(items) {
             return Some(pack);
         }
         let is_parallel = |item: &Item| round.unroll == 1 || !body.recurrences.is_serial(item.value);
         if is_repeated || !items.iter().all(|item| body.flow.computes(item.value) && is_parallel(item)) {
             return self.splice(items);
+        } else if items.len() == 4 && items[..2] == items[2..] {
+            return None;
         }
         match gather::find(round, items) {
             Some(gather) => Some(self.gather(items, &gather)),
-            None => self.side_by_side(items),
+            None => self.side_by_side(items).or_else(|| self.splats_of_lane(items)),
         }
     }
 
-    /// A splat of one lane of a vector, in each part. The vector is repeated instead, once for all its lanes.
-    fn repeated_lane(&mut self, item: Item, parts: usize) -> Option<Node> {
-        let (round, inst) = (self.round, self.round.inst(item));
-        let mask = (inst.op == Op::Shuffle && round.body.flow.computes(item.value)).then(|| round.func.bytes(inst))?;
+    /// Splats of one lane, each of its own vector. Those vectors are packed instead, once for all their lanes.
+    fn splats_of_lane(&mut self, items: &[Item]) -> Option<Node> {
+        let round = self.round;
+        let mask_of = |item: &Item| {
+            let inst = round.inst(*item);
+            (inst.op == Op::Shuffle && round.body.flow.computes(item.value)).then(|| round.func.bytes(inst))
+        };
+        let mask = mask_of(&items[0]).filter(|&mask| items.iter().all(|item| mask_of(item) == Some(mask)))?;
         let is_splat = mask[..PART_BYTES / 2] == mask[PART_BYTES / 2..];
         if !is_splat || mask.iter().any(|&entry| usize::from(entry) >= PART_BYTES) {
             return None;
         }
-        let repeated = self.pack(&[round.operand(item, 0); 4][..parts]);
+        let vectors = self.pack(&items.iter().map(|&item| round.operand(item, 0)).collect::<Items>());
         let in_part = |part: usize| mask.iter().map(move |entry| entry + (part * PART_BYTES) as u8);
-        self.drafter.derive_from(item.value);
-        Some(self.drafter.shuffle(repeated, repeated, &(0..parts).flat_map(in_part).collect::<Mask>()))
+        self.drafter.derive_from(items[0].value);
+        Some(self.drafter.shuffle(vectors, vectors, &(0..items.len()).flat_map(in_part).collect::<Mask>()))
     }
 
     /// A first-order recurrence in successive iterations: the pack of its next values, moved up by one part.
@@ -211,6 +217,10 @@ impl<'a> Packer<'a> {
                 };
                 self.drafter.convert(op, widened(lane, parts), loaded, narrow_lanes)
             }
+            Gather::ExtendedPack { ref sources, from, op, to } => {
+                let narrow_lanes = self.pack(sources);
+                self.drafter.convert(op, widened(to, parts), widened(from, sources.len()), narrow_lanes)
+            }
             Gather::Shuffles(ref shuffles) => self.shuffles(shuffles),
             Gather::Extended { ref shuffles, lane, shift } => {
                 let (spread, count) = (self.shuffles(shuffles), self.drafter.i32(shift));
@@ -231,6 +241,10 @@ impl<'a> Packer<'a> {
     fn source(&mut self, source: &Source) -> Node {
         match source {
             Source::Memory { stream, offsets } => self.drafter.load_windows(*stream, offsets),
+            &Source::Repeated { stream, offset, shape } => {
+                let element = self.drafter.load(stream, offset, Shape::scalar(shape.lane));
+                self.drafter.op(Op::Splat, shape, &[element])
+            }
             Source::Vectors(items) => self.pack(items),
         }
     }
@@ -277,8 +291,15 @@ impl<'a> Packer<'a> {
         columns
     }
 
-    /// Puts the items together from their 128-bit forms.
+    /// Puts the items together from their 128-bit forms, or from two packs where they repeat.
     fn assemble(&mut self, items: &[Item]) -> Node {
+        if let &[a, b, c, d] = items
+            && (c == d || (a, b) == (c, d))
+            && self.round.func.ty(a.value) == Type::V128
+        {
+            let halves = [self.pack(&[a, b]), self.pack(&[c, d])];
+            return self.drafter.concat(&halves);
+        }
         let mut parts: SmallVec<[Node; 4]> = items.iter().map(|&item| self.single(item)).collect();
         let Type::Mask(lane, _) = self.drafter.ty(parts[0]) else { return self.drafter.concat(&parts) };
         for part in &mut parts {

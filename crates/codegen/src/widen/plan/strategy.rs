@@ -9,8 +9,9 @@ pub enum Order {
     Iterations { descending: bool },
     /// Like values by their addresses, as suits a loop that is unrolled already.
     Addresses,
-    /// Like accumulators of one iteration, which keeps the order of float sums.
-    Accumulators,
+    /// Like accumulators of one iteration, which keeps the order of float sums. If it `fills` packs of four, two rows of two
+    /// share one, and a row of three repeats its last.
+    Accumulators { fills: bool },
 }
 
 #[derive(Clone, Copy)]
@@ -33,7 +34,9 @@ impl Strategy {
             }
             candidates.push(Strategy { parts, unroll: parts as u8, order: Order::Iterations { descending } });
         }
-        candidates.push(Strategy { parts: max_parts, unroll: 1, order: Order::Accumulators });
+        for fills in [false, true] {
+            candidates.push(Strategy { parts: max_parts, unroll: 1, order: Order::Accumulators { fills } });
+        }
         candidates
     }
 

@@ -107,6 +107,14 @@ impl Selector<'_> {
         match inst.op {
             Op::Mul => self.make(MUL, GENERAL, RN, &[RM.of(a), RS.of(b)]),
             Op::PackedDot => self.make(SMUAD, GENERAL, RN, &[RM.of(a), RS.of(b)]),
+            Op::PackedDistance => self.make(USAD8, GENERAL, RN, &[RM.of(a), RS.of(b)]),
+            Op::PackedSMin | Op::PackedSMax => {
+                // No move or spill between the two changes the flags that `sel` reads.
+                let [a, b] = [a, b].map(|word| self.get(word));
+                self.words(packed(Op::PackedSub, inst.shape.lane) | SCRATCH << 12, 0, [], &[RN.of(a), RM.of(b)]);
+                let [if_greater, if_less] = if inst.op == Op::PackedSMax { [a, b] } else { [b, a] };
+                self.make(SEL, GENERAL, RD, &[RN.of(if_greater), RM.of(if_less)])
+            }
             op if op.unpacked().is_some() => self.make(packed(op, inst.shape.lane), GENERAL, RD, &[RN.of(a), RM.of(b)]),
             Op::SMulHigh => self.make(SMMUL, GENERAL, RN, &[RM.of(a), RS.of(b)]),
             Op::UMulHigh => self.make(UMULL | SCRATCH << 12, GENERAL, RN, &[RM.of(a), RS.of(b)]),
@@ -227,9 +235,12 @@ impl Selector<'_> {
                 let sources = [RM.of(inner.args[0]), RS.of(inner.args[1]), RD.of(kept)];
                 Some(self.make(if op == Op::Add { MLA } else { MLS }, GENERAL, RN, &sources))
             }
-            (Op::Add, Op::PackedDot) => {
-                Some(self.make(SMLAD, GENERAL, RN, &[RM.of(inner.args[0]), RS.of(inner.args[1]), RD.of(kept)]))
-            }
+            (Op::Add, Op::PackedDot | Op::PackedDistance) => Some(self.make(
+                if inner.op == Op::PackedDot { SMLAD } else { USADA8 },
+                GENERAL,
+                RN,
+                &[RM.of(inner.args[0]), RS.of(inner.args[1]), RD.of(kept)],
+            )),
             (Op::And, Op::MaskUExtend) if self.func.possible_bits(kept, Shape::I32) > 1 => None,
             (_, Op::MaskUExtend) if is_register => Some(self.combine_with_test(op, kept, inner.args[0])),
             (Op::Add, _) if is_register => {

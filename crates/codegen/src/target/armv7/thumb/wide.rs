@@ -79,7 +79,7 @@ impl Layout {
 
 /// The instructions whose fields only move.
 #[rustfmt::skip]
-pub(super) const DIRECT: [(u32, u32, Layout); 42] = {
+pub(super) const DIRECT: [(u32, u32, Layout); 44] = {
     use Layout::*;
     [
         (MOVW, 0xf240_0000, Immediate16), (MOVT, 0xf2c0_0000, Immediate16),
@@ -96,6 +96,7 @@ pub(super) const DIRECT: [(u32, u32, Layout); 42] = {
         (SADD16, 0xfa90_f000, Binary), (SSUB16, 0xfad0_f000, Binary), (SADD8, 0xfa80_f000, Binary), (SSUB8, 0xfac0_f000, Binary),
         (QADD16, 0xfa90_f010, Binary), (QSUB16, 0xfad0_f010, Binary), (QADD8, 0xfa80_f010, Binary), (QSUB8, 0xfac0_f010, Binary),
         (UQADD16, 0xfa90_f050, Binary), (UQSUB16, 0xfad0_f050, Binary), (UQADD8, 0xfa80_f050, Binary), (UQSUB8, 0xfac0_f050, Binary),
+        (USADA8, 0xfb70_0000, ProductAndSum), (SEL, 0xfaa0_f080, Binary),
         (PUSH, 0xe92d_0000, List), (POP, 0xe8bd_0000, List), (MSR, 0xf380_8800, Source),
     ]
 };

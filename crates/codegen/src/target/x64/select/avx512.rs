@@ -11,6 +11,8 @@ use crate::target::x64::table::Opcode::{self, *};
 const SOURCE_TABLES: [u8; 3] = [0xf0, 0xcc, 0xaa];
 /// How many logic operations deep one `vpternlog` looks.
 const LOGIC_DEPTH: u32 = 3;
+/// How many terms of a sum are searched for products.
+const MAX_TERMS: usize = 10;
 
 fn is_logic(op: Op) -> bool {
     matches!(op, Op::And | Op::Or | Op::Xor | Op::AndNot | Op::Not | Op::BitSelect)
@@ -23,6 +25,7 @@ impl Selector<'_> {
         match (inst.op, shape.lane) {
             (Op::Shl | Op::SShr | Op::UShr, Lane::I8) if self.has(Feature::Gfni) => self.shift_bytes(inst),
             (Op::Popcnt, _) if self.has(Feature::Bitalg) => Some(self.unary(Popcntb, size, a)),
+            (Op::Add, Lane::I32) if let Some(sum) = self.add_byte_products(inst) => Some(sum),
             (Op::Add, Lane::I32)
                 if let Some(sum) = self.add_products(size, a, b).or_else(|| self.add_products(size, b, a)) =>
             {
@@ -57,13 +60,51 @@ impl Selector<'_> {
         (!is_addition).then(|| self.with_bits(Affine, shift.shape.with_lane(Lane::I64), shift.args[0], matrix))
     }
 
+    /// The lines that add up products of words and of bytes.
+    fn product_lines(&self, size: u8) -> Option<[Opcode; 2]> {
+        match () {
+            () if self.has(Feature::Vnni) => Some([Dpwssd512, Dpbusd512]),
+            () if self.has(Feature::AvxVnni) && size < 64 => Some([Dpwssd, Dpbusd]),
+            () => None,
+        }
+    }
+
+    /// A sum among whose terms are the products of two vectors' even bytes and those of their odd bytes.
+    fn add_byte_products(&mut self, sum: &Inst) -> Option<VReg> {
+        let size = size_of(sum.shape);
+        let ([_, line], mut terms) = (self.product_lines(size)?, sum.operands().to_vec());
+        let inner = |(position, &term): (usize, &Value)| {
+            Some((position, self.sole(term, Op::Add).filter(|add| add.shape == sum.shape)?))
+        };
+        while let Some((position, add)) = terms.iter().enumerate().find_map(inner).filter(|_| terms.len() < MAX_TERMS) {
+            terms.splice(position..=position, add.operands().iter().copied());
+        }
+        let half = |&term: &Value| self.func.alternate_byte_products(&self.sole(term, Op::Dot)?);
+        let halves: Vec<_> = terms.iter().map(half).collect();
+        let (mut products, mut is_paired) = (Vec::new(), vec![false; terms.len()]);
+        for (even, &half) in halves.iter().enumerate() {
+            if let Some((factors, 0)) = half
+                && let Some(odd) = (0..terms.len()).find(|&odd| !is_paired[odd] && halves[odd] == Some((factors, 1)))
+            {
+                (is_paired[even], is_paired[odd]) = (true, true);
+                products.push(factors);
+            }
+        }
+        if products.is_empty() {
+            return None;
+        }
+        // The other terms come last, since a loop may wait for one of them.
+        let mut total = self.zero(size);
+        for [unsigned, signed] in products {
+            total = self.ternary_imm(line, size, [total.into(), unsigned.into(), signed.into()], 0);
+        }
+        let others = terms.into_iter().zip(is_paired).filter(|&(_, is_paired)| !is_paired);
+        Some(others.fold(total, |total, (term, _)| self.binary(Paddd, size, total, term)))
+    }
+
     /// `sum + products` as one instruction. That takes longer than an addition, so not where a loop would wait for it.
     fn add_products(&mut self, size: u8, sum: Value, products: Value) -> Option<VReg> {
-        let [of_words, of_bytes] = match () {
-            () if self.has(Feature::Vnni) => [Dpwssd512, Dpbusd512],
-            () if self.has(Feature::AvxVnni) && size < 64 => [Dpwssd, Dpbusd],
-            () => return None,
-        };
+        let [of_words, of_bytes] = self.product_lines(size)?;
         let inst = self.local(products).filter(|inst| inst.shape.lane == Lane::I32 && self.has_one_use(products))?;
         match inst.op {
             Op::Dot if !matches!(self.def(sum).op, Op::Param | Op::Add) => {

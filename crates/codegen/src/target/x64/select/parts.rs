@@ -6,6 +6,7 @@ use crate::ir::{self, Op, SHUFFLE_ZERO, Value};
 use crate::machine::code::{Kind, Operand, VReg};
 use crate::shuffle::Mask;
 use crate::target::x64::abi::vector_class;
+use crate::target::x64::features::Feature;
 use crate::target::x64::inst::Inst;
 use crate::target::x64::table::Opcode::{self, *};
 
@@ -70,6 +71,18 @@ impl Selector<'_> {
 
     pub(super) fn select_wide_shuffle(&mut self, inst: &ir::Inst) -> VReg {
         let ([a, b, _], size, mask) = (inst.args, size_of(inst.shape), self.func.bytes(inst));
+        // What other CPUs need two shuffles for, VBMI does in one.
+        if let Some(inner) = self.local(a).filter(|inner| inner.op == Op::Shuffle && inner.args[0] == inner.args[1])
+            && (a == b && self.use_count(a) == 2 && self.has(Feature::Vbmi))
+        {
+            let first = self.func.bytes(&inner);
+            let both: Vec<u8> =
+                mask.iter().map(|&entry| first.get(usize::from(entry)).copied().unwrap_or(entry)).collect();
+            if !both.contains(&SHUFFLE_ZERO) && both.iter().all(|&entry| entry < size || entry > SHUFFLE_ZERO) {
+                let source = inner.args[0];
+                return self.permute_lanes(size, source, source, &both, true).expect("VBMI moves any bytes");
+            }
+        }
         if let Some(planned) = Mask::of_parts(mask).and_then(|common| self.planned_shuffle(size, [a, b], &common)) {
             return planned;
         }

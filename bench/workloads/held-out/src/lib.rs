@@ -1,8 +1,10 @@
 //! The harness and the inputs of `apps`, without its libraries.
 
-#[path = "../../apps/src/harness.rs"]
+#[path = "../../common/harness.rs"]
 mod harness;
 #[path = "../../apps/src/input.rs"]
 pub mod input;
+#[path = "../../common/random.rs"]
+mod random;
 
 pub use harness::run;

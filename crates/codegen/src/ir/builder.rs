@@ -242,6 +242,14 @@ impl Builder {
         self.push(Inst::new(Op::Load, shape, &[address], access.pack()))
     }
 
+    /// The integer `start` after so many steps. `times` is an unsigned `i32`.
+    pub(crate) fn stepped(&mut self, start: Value, times: Value, step: i64) -> Value {
+        let shape = Shape::of(self.func.ty(start));
+        let times = if shape == Shape::I32 { times } else { self.convert(Op::UExtend, shape, Shape::I32, times) };
+        let travel = self.binary_imm(Op::Mul, shape, times, step.unsigned_abs());
+        self.binary(if step < 0 { Op::Sub } else { Op::Add }, shape, start, travel)
+    }
+
     /// The bytes that the heap has now, as an `i64`. The function's context must have a heap.
     pub(crate) fn heap_size(&mut self) -> Value {
         let heap = *self.func.context_layout().heap().expect("the function has a heap");

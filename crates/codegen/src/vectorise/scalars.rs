@@ -92,14 +92,6 @@ pub fn simplified(out: &mut Builder, value: Value) -> Value {
     if cancels { sum_of(out, &sum.terms, sum.constant) } else { value }
 }
 
-/// `start` after `times` steps, where `times` is an unsigned `i32`.
-pub fn stepped(out: &mut Builder, start: Value, times: Value, step: i32) -> Value {
-    let shape = Shape::of(out.func().ty(start));
-    let times = if shape == Shape::I32 { times } else { out.convert(Op::UExtend, shape, Shape::I32, times) };
-    let travel = out.binary_imm(Op::Mul, shape, times, step.unsigned_abs().into());
-    out.binary(if step < 0 { Op::Sub } else { Op::Add }, shape, start, travel)
-}
-
 /// An `i32` after `times` strides.
 pub fn strode(out: &mut Builder, start: Value, times: Value, stride: Value) -> Value {
     let travel = out.binary(Op::Mul, Shape::I32, times, stride);

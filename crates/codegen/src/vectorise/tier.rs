@@ -3,7 +3,7 @@
 use super::body::{Body, Carried, Iteration, Kind, Recurrence, Window, identity};
 use super::cost::Costs;
 use super::pack::{Layout, Packed, Packer, join, shape_for};
-use super::scalars::{Scalars, stepped, strode};
+use super::scalars::{Scalars, strode};
 use crate::ir::{Block, Builder, IntCond, Lane, Op, Shape, Value};
 
 /// All that an iteration must do.
@@ -94,7 +94,7 @@ impl Work<'_> {
         let mut scalars = first.clone();
         scalars.values.retain(|&value, _| self.body.fact(value).kind == Kind::Uniform);
         for (param, step) in self.inductions() {
-            scalars.values.insert(param, stepped(out, first.values[&param], iterations, step));
+            scalars.values.insert(param, out.stepped(first.values[&param], iterations, step.into()));
         }
         for (param, stride) in self.strided() {
             let stride = scalars.get(&self.body, out, stride);
@@ -142,7 +142,7 @@ impl Work<'_> {
             let lead = out.binary_imm(Op::Add, Shape::I32, done, if stream.step < 0 { at_once as u64 - 1 } else { 0 });
             let (pointer, step) = match stream.stride().map(|stride| before.values[&stride]) {
                 Some(stride) => (strode(out, first, lead, stride), stride),
-                None => (stepped(out, first, lead, stream.step), out.i32(stream.step)),
+                None => (out.stepped(first, lead, stream.step.into()), out.i32(stream.step)),
             };
             within.pointers.insert(index, counter(out, pointer, step));
         }

@@ -34,7 +34,7 @@ pub fn narrow_values(
         match carried.holds {
             // From the count of rounds, so that the wide loop need not carry the variable.
             Holds::Induction { of, step } => {
-                values[of] = stepped(builder, entry[of], rounds, i64::from(step) * i64::from(wide.unroll));
+                values[of] = builder.stepped(entry[of], rounds, i64::from(step) * i64::from(wide.unroll));
             }
             Holds::Copies(ref group) => {
                 for (&position, part) in group.iter().zip(split(builder, value)) {
@@ -81,14 +81,6 @@ pub fn last_value(builder: &mut Builder, ending: &Ending, resumed: &[Value], val
             builder.push(inst)
         }
     }
-}
-
-/// An integer after `rounds`, an `i32`, that have each added `per_round`.
-pub fn stepped(builder: &mut Builder, start: Value, rounds: Value, per_round: i64) -> Value {
-    let shape = Shape::of(builder.func().ty(start));
-    let rounds = if shape == Shape::I64 { builder.convert(Op::UExtend, shape, Shape::I32, rounds) } else { rounds };
-    let moved = builder.binary_imm(Op::Mul, shape, rounds, per_round as u64);
-    builder.binary(Op::Add, shape, start, moved)
 }
 
 fn parts_of(builder: &Builder, vector: Value) -> usize {

@@ -51,8 +51,7 @@ pub fn add_wide_loop(builder: &mut Builder, plan: &LoopPlan, exit: Option<Exit>)
         if wide.early_exits.is_empty() { rounds } else { builder.binary(Op::Sub, Shape::I32, rounds, rounds_left) };
     let mut resumed = handover::narrow_values(builder, wide, &entry, rounds_run, carried);
     if let Some((Countdown { position, step }, start)) = countdown {
-        resumed
-            .insert(position, handover::stepped(builder, start, rounds_run, -(step as i64) * i64::from(wide.unroll)));
+        resumed.insert(position, builder.stepped(start, rounds_run, -(step as i64) * i64::from(wide.unroll)));
     }
     let leaving = match site.ending.as_ref().zip(exit) {
         Some((ending, exit)) => {

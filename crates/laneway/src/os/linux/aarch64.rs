@@ -9,6 +9,7 @@ use std::io;
 use std::mem::offset_of;
 use std::ops::Range;
 
+pub(crate) use super::arm_float_mode::FloatMode;
 pub(crate) use super::link_register::Position;
 pub(super) use super::signals::handle as signal_entry;
 
@@ -41,41 +42,23 @@ impl Position {
     }
 }
 
-/// The register FPCR: how floats are rounded, whether subnormals are flushed, and which exceptions fault.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub(crate) struct FloatMode(u64);
+/// Every field of FPCR is a control.
+pub(super) const FLOAT_CONTROLS: usize = usize::MAX;
 
-impl FloatMode {
-    /// Every field is a control, and zero in the standard mode.
-    const CONTROLS: u64 = u64::MAX;
+#[inline]
+pub(super) fn read_float_register() -> usize {
+    let bits;
+    // SAFETY: it only reads the register.
+    unsafe { asm!("mrs {}, fpcr", out(reg) bits, options(nostack, preserves_flags)) };
+    bits
+}
 
-    #[inline]
-    pub fn current() -> FloatMode {
-        let bits;
-        // SAFETY: it only reads the register.
-        unsafe { asm!("mrs {}, fpcr", out(reg) bits, options(nostack, preserves_flags)) };
-        FloatMode(bits)
-    }
-
-    /// A write may stall the CPU, so one that would change no result is left out.
-    #[inline]
-    pub fn install(self) {
-        if !FloatMode(FloatMode::current().0 ^ self.0).is_standard() {
-            // SAFETY: the mode is the standard one, or the one in which the host was running already.
-            unsafe { asm!("msr fpcr, {}", in(reg) self.0, options(nostack)) };
-        }
-    }
-
-    #[inline]
-    pub fn is_standard(self) -> bool {
-        self.0 & Self::CONTROLS == 0
-    }
-
-    #[inline]
-    pub fn made_standard(self) -> FloatMode {
-        FloatMode(self.0 & !Self::CONTROLS)
-    }
+/// # Safety
+/// The code that runs next expects this mode.
+#[inline]
+pub(super) unsafe fn write_float_register(bits: usize) {
+    // SAFETY: the caller vouches for the mode.
+    unsafe { asm!("msr fpcr, {}", in(reg) bits, options(nostack)) };
 }
 
 macro_rules! pairs {

@@ -9,6 +9,7 @@ use std::io;
 use std::mem::offset_of;
 use std::ops::Range;
 
+pub(crate) use super::arm_float_mode::FloatMode;
 pub(crate) use super::link_register::Position;
 pub(super) use super::signals::handle as signal_entry;
 
@@ -42,41 +43,23 @@ impl Position {
     }
 }
 
-/// The register FPSCR: how floats are rounded, whether subnormals are flushed, and which exceptions fault or have occurred.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub(crate) struct FloatMode(u32);
+/// In FPSCR: AHP, DN, FZ, RMode, Stride, Len and the exceptions' enable bits.
+pub(super) const FLOAT_CONTROLS: usize = 0x07f7_9f00;
 
-impl FloatMode {
-    /// AHP, DN, FZ, RMode, Stride, Len and the exceptions' enable bits. All are zero in the standard mode.
-    const CONTROLS: u32 = 0x07f7_9f00;
+#[inline]
+pub(super) fn read_float_register() -> usize {
+    let bits;
+    // SAFETY: it only reads the register.
+    unsafe { asm!("vmrs {}, fpscr", out(reg) bits, options(nostack, preserves_flags)) };
+    bits
+}
 
-    #[inline]
-    pub fn current() -> FloatMode {
-        let bits;
-        // SAFETY: it only reads the register.
-        unsafe { asm!("vmrs {}, fpscr", out(reg) bits, options(nostack, preserves_flags)) };
-        FloatMode(bits)
-    }
-
-    /// A write may stall the CPU, so one that would change no result is left out.
-    #[inline]
-    pub fn install(self) {
-        if !FloatMode(FloatMode::current().0 ^ self.0).is_standard() {
-            // SAFETY: the mode is the standard one, or the one in which the host was running already.
-            unsafe { asm!("vmsr fpscr, {}", in(reg) self.0, options(nostack)) };
-        }
-    }
-
-    #[inline]
-    pub fn is_standard(self) -> bool {
-        self.0 & Self::CONTROLS == 0
-    }
-
-    #[inline]
-    pub fn made_standard(self) -> FloatMode {
-        FloatMode(self.0 & !Self::CONTROLS)
-    }
+/// # Safety
+/// The code that runs next expects this mode.
+#[inline]
+pub(super) unsafe fn write_float_register(bits: usize) {
+    // SAFETY: the caller vouches for the mode.
+    unsafe { asm!("vmsr fpscr, {}", in(reg) bits, options(nostack)) };
 }
 
 /// Calls a function with the arguments in `registers`, on the guest's stack, and leaves its results there.

@@ -1,5 +1,7 @@
 //! Linux. What also depends on the CPU is in the `cpu` module's file.
 
+#[cfg(not(target_arch = "x86_64"))]
+mod arm_float_mode;
 #[cfg(feature = "compiler")]
 pub(super) mod code_space;
 #[cfg_attr(target_arch = "x86_64", path = "x64.rs")]

@@ -1,13 +1,30 @@
 //! The harness every workload shares: rounds, timing, checksum and the result line.
 
+#[cfg(target_arch = "wasm64")]
+#[path = "wasm64.rs"]
+mod system;
+#[cfg(not(target_arch = "wasm64"))]
+mod system {
+    pub use std::time::Instant;
+
+    pub fn first_argument() -> Option<String> {
+        std::env::args().nth(1)
+    }
+
+    pub fn print(line: &str) {
+        print!("{line}");
+    }
+}
+
 use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use system::Instant;
 
 /// Runs `round` a fixed number of times and prints `<name> checksum=<hex> ns=<integer>`.
 ///
 /// The program's first argument, if any, replaces `default_rounds`.
 pub fn run(name: &str, default_rounds: u32, mut round: impl FnMut(&mut Bench)) {
-    let rounds = match std::env::args().nth(1) {
+    let rounds = match system::first_argument() {
         Some(arg) => arg.parse().expect("the argument is a number of rounds"),
         None => default_rounds,
     };
@@ -19,7 +36,7 @@ pub fn run(name: &str, default_rounds: u32, mut round: impl FnMut(&mut Bench)) {
         round(&mut bench);
     }
     let (checksum, ns) = (bench.checksum, bench.elapsed.as_nanos());
-    println!("{name} checksum={checksum:016x} ns={ns}");
+    system::print(&format!("{name} checksum={checksum:016x} ns={ns}\n"));
 }
 
 /// The time spent in kernels and the checksum of their outputs so far.

@@ -28,3 +28,71 @@
       (if (result f32) (f32.gt (local.get $x) (local.get $limit))
         (then (f32.sub (local.get $x) (local.get $limit)))
         (else (f32.add (local.get $x) (local.get $limit)))))))
+
+;; ==== x86-64-v3
+;; channels:
+;;     vmovd xmm0, edi
+;;     vpshufb xmm0, xmm0, [const 80808000 80808001 80808003 80808080]
+;;     vcvtdq2ps xmm0, xmm0
+;;     vpor xmm0, xmm0, [const 00000000 00000000 00000000 3f800000]
+;;     ret
+;;
+;; highest_first:
+;;     vpshufb xmm0, xmm0, [const 05040100 0d0c0908 80808080 80808080]
+;;     vmovsd [r15+rdi], xmm0
+;;     ret
+;;
+;; lowest_first:
+;;     vpextrw [r15+rdi], xmm0, 0
+;;     vpextrw [r15+rdi+2], xmm0, 2
+;;     vpextrw [r15+rdi+4], xmm0, 4
+;;     vpextrw [r15+rdi+6], xmm0, 6
+;;     ret
+;;
+;; towards_zero:
+;;     vsubss xmm2, xmm0, xmm1
+;;     vaddss xmm3, xmm0, xmm1
+;;     vcmpltss xmm0, xmm1, xmm0
+;;     vblendvps xmm0, xmm3, xmm2, xmm0
+;;     vsqrtss xmm0, xmm0, xmm0
+;;     ret
+
+;; ==== aarch64
+;; channels:
+;;     movi v0.4s, #0
+;;     mov v0.s[0], w0
+;;     ldr q1, [const 80808000 80808001 80808003 80808080]
+;;     tbl v0.16b, {v0.16b}, v1.16b
+;;     scvtf v0.4s, v0.4s
+;;     ldr q1, [const 00000000 00000000 00000000 3f800000]
+;;     orr v0.16b, v0.16b, v1.16b
+;;     ret
+;;
+;; highest_first:
+;;     uzp1 v0.8h, v0.8h, v0.8h
+;;     ldr xzr, [x28, w0, uxtw]
+;;     str d0, [x28, w0, uxtw]
+;;     ret
+;;
+;; lowest_first:
+;;     add x0, x28, w0, uxtw
+;;     ldrh wzr, [x0]
+;;     str h0, [x0]
+;;     ldrh wzr, [x0, #2]
+;;     add x16, x0, #2
+;;     st1 {v0.h}[2], [x16]
+;;     ldrh wzr, [x0, #4]
+;;     add x16, x0, #4
+;;     st1 {v0.h}[4], [x16]
+;;     ldrh wzr, [x0, #6]
+;;     add x16, x0, #6
+;;     st1 {v0.h}[6], [x16]
+;;     ret
+;;
+;; towards_zero:
+;;     fsub s2, s0, s1
+;;     fadd s3, s0, s1
+;;     fcmp s0, s1
+;;     fcsel d2, d2, d3, gt
+;;     fsqrt s0, s2
+;;     ret

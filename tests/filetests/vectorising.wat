@@ -228,10 +228,10 @@
 ;;     mov rax, [rax]
 ;;     lea rcx, [rdi+0x10]
 ;;     cmp rcx, rax
-;;     ja short L2
+;;     ja short L1
 ;;     lea rcx, [rsi+0x10]
 ;;     cmp rcx, rax
-;;     ja short L2
+;;     ja short L1
 ;;     vpmovzxbw ymm0, [r15+rdi]
 ;;     vpmovzxbw ymm1, [r15+rsi]
 ;;     vpsubw ymm0, ymm0, ymm1
@@ -243,10 +243,9 @@
 ;;     vpshufd xmm1, xmm0, 0xe5
 ;;     vpaddd xmm0, xmm0, xmm1
 ;;     vmovd eax, xmm0
-;; L1:
 ;;     vzeroupper
 ;;     ret
-;; L2:
+;; L1:
 ;;     movzx eax, byte ptr [r15+rdi]
 ;;     movzx ecx, byte ptr [r15+rsi]
 ;;     sub eax, ecx
@@ -326,7 +325,7 @@
 ;;     sub edi, esi
 ;;     imul edi, edi
 ;;     add eax, edi
-;;     jmp L1
+;;     ret
 
 ;; ==== x86-64-v4
 ;; average:
@@ -520,10 +519,10 @@
 ;;     mov rax, [rax]
 ;;     lea rcx, [rdi+0x10]
 ;;     cmp rcx, rax
-;;     ja short L2
+;;     ja short L1
 ;;     lea rcx, [rsi+0x10]
 ;;     cmp rcx, rax
-;;     ja short L2
+;;     ja short L1
 ;;     vpmovzxbw ymm0, [r15+rdi]
 ;;     vpmovzxbw ymm1, [r15+rsi]
 ;;     vpsubw ymm0, ymm0, ymm1
@@ -535,10 +534,9 @@
 ;;     vpshufd xmm1, xmm0, 0xe5
 ;;     vpaddd xmm0, xmm0, xmm1
 ;;     vmovd eax, xmm0
-;; L1:
 ;;     vzeroupper
 ;;     ret
-;; L2:
+;; L1:
 ;;     movzx eax, byte ptr [r15+rdi]
 ;;     movzx ecx, byte ptr [r15+rsi]
 ;;     sub eax, ecx
@@ -618,7 +616,7 @@
 ;;     sub edi, esi
 ;;     imul edi, edi
 ;;     add eax, edi
-;;     jmp L1
+;;     ret
 
 ;; ==== aarch64
 ;; average:
@@ -759,10 +757,10 @@
 ;;     ldr x2, [x2]
 ;;     add x3, x0, #0x10
 ;;     cmp x3, x2
-;;     b.hi L2
+;;     b.hi L1
 ;;     add x3, x1, #0x10
 ;;     cmp x3, x2
-;;     b.hi L2
+;;     b.hi L1
 ;;     ldr q0, [x28, w0, uxtw]
 ;;     ldr q1, [x28, w1, uxtw]
 ;;     usubl v2.8h, v0.8b, v1.8b
@@ -778,9 +776,8 @@
 ;;     add v0.4s, v2.4s, v0.4s
 ;;     addv s0, v0.4s
 ;;     fmov w0, s0
-;; L1:
 ;;     ret
-;; L2:
+;; L1:
 ;;     add x0, x28, w0, uxtw
 ;;     ldrb w2, [x0]
 ;;     add x1, x28, w1, uxtw
@@ -847,4 +844,4 @@
 ;;     ldrb w1, [x1, #0xf]
 ;;     sub w0, w0, w1
 ;;     madd w0, w0, w0, w2
-;;     b L1
+;;     ret

@@ -51,10 +51,11 @@
 ;;     mov rcx, [rcx]
 ;;     lea r8, [rax-1]
 ;;     shl r8, 5
-;;     lea r9, [rsi+r8+0x20]
+;;     add r8, 0x20
+;;     lea r9, [rsi+r8]
 ;;     mov r10, rcx
 ;;     sub r10, r9
-;;     lea r8, [rdi+r8+0x20]
+;;     add r8, rdi
 ;;     sub rcx, r8
 ;;     mov r8, rdi
 ;;     sub r8, rsi
@@ -72,7 +73,7 @@
 ;;     mov r8, rdi
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
-;;     nop (3 bytes)
+;;     nop (2 bytes)
 ;; L1:
 ;;     vmulps ymm2, ymm0, [r15+rcx]
 ;;     vmovups [r15+r8], ymm2
@@ -84,8 +85,8 @@
 ;;     shl ecx, 5
 ;;     add edi, ecx
 ;;     add esi, ecx
-;;     imul eax, -8
-;;     add edx, eax
+;;     shl eax, 3
+;;     sub edx, eax
 ;;     je short L3
 ;;     nop (6 bytes)
 ;; L2:
@@ -118,15 +119,15 @@
 ;;     vxorps xmm0, xmm0, xmm0
 ;;     js L2
 ;;     mov ecx, ecx
-;;     vxorps xmm0, xmm0, xmm0
-;;     vmovaps xmm0, xmm0
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
+;;     vxorps xmm0, xmm0, xmm0
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
-;;     nop (8 bytes)
+;;     nop (9 bytes)
+;;     nop (3 bytes)
 ;; L1:
 ;;     vpmovsxwd ymm1, [r15+rax]
 ;;     vpaddd ymm0, ymm0, ymm1
@@ -222,17 +223,17 @@
 ;;     or r10, rcx
 ;;     js L5
 ;;     mov eax, eax
-;;     vxorps xmm0, xmm0, xmm0
-;;     vmovaps xmm0, xmm0
 ;;     mov r9, rax
 ;;     mov r8, rdi
 ;;     mov rcx, rsi
-;;     vmovaps ymm1, ymm0
+;;     vxorps xmm0, xmm0, xmm0
+;;     vxorps xmm1, xmm1, xmm1
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
+;;     nop (4 bytes)
 ;; L1:
 ;;     vbroadcastss ymm2, [r15+r8]
 ;;     vmulps ymm3, ymm2, [r15+rcx]
@@ -249,11 +250,10 @@
 ;;     mov rcx, rax
 ;;     shl ecx, 6
 ;;     add esi, ecx
-;;     imul eax, -1
-;;     add edx, eax
+;;     sub edx, eax
 ;;     je short L3
 ;;     nop (9 bytes)
-;;     nop (1 bytes)
+;;     nop (4 bytes)
 ;; L2:
 ;;     vbroadcastss xmm4, [r15+rdi]
 ;;     vmulps xmm5, xmm4, [r15+rsi]
@@ -307,10 +307,11 @@
 ;;     mov rcx, [rcx]
 ;;     lea r8, [rax-1]
 ;;     shl r8, 6
-;;     lea r9, [rsi+r8+0x40]
+;;     add r8, 0x40
+;;     lea r9, [rsi+r8]
 ;;     mov r10, rcx
 ;;     sub r10, r9
-;;     lea r8, [rdi+r8+0x40]
+;;     add r8, rdi
 ;;     sub rcx, r8
 ;;     mov r8, rdi
 ;;     sub r8, rsi
@@ -328,7 +329,7 @@
 ;;     mov r8, rdi
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
-;;     nop (2 bytes)
+;;     nop (1 bytes)
 ;; L1:
 ;;     vmulps zmm2, zmm0, [r15+rcx]
 ;;     vmovups [r15+r8], zmm2
@@ -340,8 +341,8 @@
 ;;     shl ecx, 6
 ;;     add edi, ecx
 ;;     add esi, ecx
-;;     imul eax, -0x10
-;;     add edx, eax
+;;     shl eax, 4
+;;     sub edx, eax
 ;;     je short L3
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
@@ -376,12 +377,11 @@
 ;;     vxorps xmm0, xmm0, xmm0
 ;;     js L2
 ;;     mov ecx, ecx
-;;     vxorps xmm0, xmm0, xmm0
-;;     vmovaps xmm1, xmm0
-;;     vinserti32x4 zmm1, zmm1, xmm0, 2
-;;     vinserti32x4 zmm0, zmm1, xmm0, 3
 ;;     mov rdx, rcx
 ;;     mov rax, rdi
+;;     vxorps xmm0, xmm0, xmm0
+;;     nop (9 bytes)
+;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
@@ -469,7 +469,7 @@
 ;; accumulators:
 ;;     lea eax, [rdx-1]
 ;;     add rax, 1
-;;     cmp rax, 6
+;;     cmp rax, 5
 ;;     jl L4
 ;;     mov rcx, [r14+0x20]
 ;;     mov rcx, [rcx]
@@ -483,17 +483,16 @@
 ;;     or r10, rcx
 ;;     js L5
 ;;     mov eax, eax
-;;     vxorps xmm0, xmm0, xmm0
-;;     vmovaps xmm0, xmm0
-;;     vinserti64x4 zmm0, zmm0, ymm0, 1
 ;;     mov r9, rax
 ;;     mov rcx, rdi
 ;;     mov r8, rsi
+;;     vxorps xmm0, xmm0, xmm0
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
 ;;     nop (9 bytes)
-;;     nop (6 bytes)
+;;     nop (9 bytes)
+;;     nop (8 bytes)
 ;; L1:
 ;;     vbroadcastss zmm1, [r15+rcx]
 ;;     vmulps zmm1, zmm1, [r15+r8]
@@ -509,11 +508,10 @@
 ;;     mov rcx, rax
 ;;     shl ecx, 6
 ;;     add esi, ecx
-;;     imul eax, -1
-;;     add edx, eax
+;;     sub edx, eax
 ;;     je short L3
 ;;     nop (9 bytes)
-;;     nop (1 bytes)
+;;     nop (4 bytes)
 ;; L2:
 ;;     vbroadcastss xmm4, [r15+rdi]
 ;;     vmulps xmm5, xmm4, [r15+rsi]

@@ -5,7 +5,7 @@
 //!   '--------'---------'-------------'-------------'--------------------------------> scalar loop
 //! ```
 
-use super::body::{Body, Carried, Kind, Walk};
+use super::body::{Body, Carried, Kind};
 use super::choice::{self, Plan};
 use super::guard::Guard;
 use super::pack::join;
@@ -157,14 +157,7 @@ impl<'b> Emitter<'_, 'b> {
 
     /// Tests the streams that stay in place, whose loads the count may need, and gives the count.
     fn count(&self, guard: &mut Guard) -> Value {
-        for (index, _) in self
-            .work
-            .body
-            .streams
-            .iter()
-            .enumerate()
-            .filter(|(_, stream)| stream.step == 0 && stream.walk == Walk::Steps)
-        {
+        for (index, _) in self.work.body.streams.iter().enumerate().filter(|(_, stream)| stream.is_fixed()) {
             guard.require_in_bounds(index, None, 0);
         }
         let counts: Vec<Value> = self.work.iteration.counts.iter().map(|&count| guard.iterations(count)).collect();
@@ -236,14 +229,7 @@ impl<'b> Emitter<'_, 'b> {
         }
         guard.require_assumptions();
         let later = guard.out.binary_imm(Op::Sub, Shape::I32, count, 1);
-        for (index, _) in self
-            .work
-            .body
-            .streams
-            .iter()
-            .enumerate()
-            .filter(|(_, stream)| stream.step != 0 || stream.walk != Walk::Steps)
-        {
+        for (index, _) in self.work.body.streams.iter().enumerate().filter(|(_, stream)| !stream.is_fixed()) {
             guard.require_in_bounds(index, Some(later), self.plan.slack[index]);
         }
         self.plan.tests.iter().for_each(|test| guard.require_apart(test));

@@ -79,6 +79,11 @@ impl Stream {
         self.step != 0 || self.stride().is_some()
     }
 
+    /// Whether every iteration accesses the same bytes.
+    pub fn is_fixed(&self) -> bool {
+        self.step == 0 && self.walk == Walk::Steps
+    }
+
     pub fn stride(&self) -> Option<Value> {
         if let Walk::Rows(stride) = self.walk { Some(stride) } else { None }
     }

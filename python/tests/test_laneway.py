@@ -187,5 +187,5 @@ def test_the_examples_print_what_they_should():
         return subprocess.check_output([sys.executable, *args], cwd=ROOT, text=True)
 
     assert output("examples/brighten.py") == (ROOT / "examples/brighten.txt").read_text()
-    in_readme = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    assert output("-c", in_readme).splitlines()[-1] == "[40 40 40 40]"
+    in_manual = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    assert output("-c", in_manual).splitlines()[-1] == "[40 40 40 40]"

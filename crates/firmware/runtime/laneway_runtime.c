@@ -373,8 +373,32 @@ laneway_error_t laneway_object_new(const void *start, const laneway_import_t *im
 typedef union { float single; uint32_t word; int32_t signed_word; } single_t;
 typedef union { double number; uint64_t bits; } double_bits_t;
 
-IN_FPU double add(double a, double b) { return a + b; }
-IN_FPU double subtract(double a, double b) { return a - b; }
+/* A subnormal number is scaled as the least normal one is. */
+static int exponent_of(uint64_t bits) {
+  int field = (int)(bits >> 52) & 0x7ff;
+  return field ? field : 1;
+}
+
+static uint64_t significand_of(uint64_t bits) { return (bits << 1 >> 1) - ((uint64_t)(exponent_of(bits) - 1) << 52); }
+
+/* libgcc loses a difference's rounding bit where the exponents are 33 apart. At most one leading bit cancels there. */
+IN_FPU double add(double a, double b) {
+  enum { DISTANCE = 33, GUARD_BITS = 3, NOT_FINITE = 0x7ff };
+  uint64_t first = (double_bits_t){a}.bits, second = (double_bits_t){b}.bits;
+  bool is_first_greater = exponent_of(first) > exponent_of(second), is_difference = (first ^ second) >> 63;
+  uint64_t greater = is_first_greater ? first : second, lesser = is_first_greater ? second : first;
+  int exponent = exponent_of(greater);
+  if (!is_difference || exponent - exponent_of(lesser) != DISTANCE || exponent == NOT_FINITE) return a + b;
+
+  uint64_t taken = significand_of(lesser) << GUARD_BITS, sticky = taken << (64 - DISTANCE) != 0;
+  uint64_t rest = (significand_of(greater) << GUARD_BITS) - (taken >> DISTANCE | sticky);
+  if (!(rest >> (52 + GUARD_BITS))) rest *= 2, exponent--;
+  uint64_t below_half = (1 << (GUARD_BITS - 1)) - 1, is_odd = rest >> GUARD_BITS & 1;
+  uint64_t magnitude = ((uint64_t)(exponent - 1) << 52) + ((rest + below_half + is_odd) >> GUARD_BITS);
+  return (double_bits_t){.bits = greater >> 63 << 63 | magnitude}.number;
+}
+
+IN_FPU double subtract(double a, double b) { return add(a, -b); }
 IN_FPU double multiply(double a, double b) { return a * b; }
 IN_FPU double divide(double a, double b) { return a / b; }
 IN_FPU double from_single(float a) { return a; }

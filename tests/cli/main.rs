@@ -114,7 +114,7 @@ impl Folder {
     }
 
     fn on_windows(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Outcome {
-        Outcome::of(self.wine().args(args))
+        Outcome::under_wine(self.wine().args(args))
     }
 
     /// Runs on an emulated CPU that has SSE4.2 and no AVX.
@@ -140,6 +140,13 @@ impl Outcome {
         let output = command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// Wine itself may complain of a thread that is still starting when its process ends.
+    fn under_wine(command: &mut Command) -> Self {
+        let outcome = Self::of(command);
+        let lines = outcome.stderr.split_inclusive('\n').filter(|line| !line.starts_with("wine client error:"));
+        Self { stderr: lines.collect(), ..outcome }
     }
 
     /// What a successful, quiet run printed.

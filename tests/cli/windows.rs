@@ -72,7 +72,7 @@ fn the_cache_is_used_filled_after_a_lazy_run_and_closed_to_forgeries() {
     let get = |options: &[&str]| {
         let mut command = folder.wine();
         command.env("LANEWAY_CACHE_DIR", with_drive(&folder.cache())).env("RAYON_NUM_THREADS", "1");
-        assert_eq!(Outcome::of(command.args(options).args(["--invoke", "get", "m.wasm"])).success(), "7\n");
+        assert_eq!(Outcome::under_wine(command.args(options).args(["--invoke", "get", "m.wasm"])).success(), "7\n");
     };
     let identity = || std::os::unix::fs::MetadataExt::ino(&folder.entry().metadata().unwrap());
     get(&[]);

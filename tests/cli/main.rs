@@ -142,7 +142,7 @@ impl Outcome {
         Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 
-    /// Wine itself may complain of a thread that is still starting when its process ends.
+    /// Wine itself now and then prints an error as a process ends, even one that succeeds.
     fn under_wine(command: &mut Command) -> Self {
         let outcome = Self::of(command);
         let lines = outcome.stderr.split_inclusive('\n').filter(|line| !line.starts_with("wine client error:"));
